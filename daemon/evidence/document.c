@@ -6,6 +6,7 @@
 #include "evidence/markdown.h"
 #include "history/line.h"
 #include "history/words.h"
+#include "model/counters.h"
 #include "model/quantity.h"
 #include "model/verdict.h"
 #include "report/json_values.h"
@@ -52,7 +53,7 @@ static void add_card(const json_t *evidence, Text *out) {
     }
     MARKDOWN_ROW(out, "Index", quantity_in(gpu, "index", UNIT_COUNT).text);
     MARKDOWN_ROW(out, "ECC is on", yes_or_no_in(evidence, "ecc_enabled"));
-    MARKDOWN_ROW(out, "Peak of its memory",
+    MARKDOWN_ROW(out, "Peak DRAM bandwidth",
                  quantity_in(evidence, "dram_peak_bytes_per_second", UNIT_BYTES_PER_SECOND).text);
     MARKDOWN_ROW(out, "Host", string_in(evidence, "hostname"));
     MARKDOWN_ROW(out, "Driver of the host", string_in(evidence, "driver_version"));
@@ -200,8 +201,9 @@ static void add_latest_readings(const json_t *evidence, Text *out) {
         return;
     text_add(out,
              "\n## Readings\n\nThe baseline is this card's own earlier speed. \"Peers\" is the median of the "
-             "other cards of its model in the machine.\n");
-    text_add(out, json_array_size(readings) ? "\n### The daemon's latest\n" : "");
+             "other cards of its model in the machine. A value in percent compares the slowest part of a run "
+             "with the usual speed of that run.\n");
+    text_add(out, json_array_size(readings) ? "\n### The daemon's latest readings\n" : "");
     add_readings(readings, true, out);
     if (!test)
         return;
@@ -209,12 +211,13 @@ static void add_latest_readings(const json_t *evidence, Text *out) {
     markdown_text(out, time_in(test, "time").text);
     text_add(out, "\n");
     add_paragraph(out, string_in(test, "summary"));
+    text_add(out, "\nEach round first measures the DRAM without a pause, which heats it. Then it checks data "
+                  "patterns in nearly all of the DRAM, and runs the short probes.\n");
     add_readings(json_object_get(test, "readings"), false, out);
 }
 
 static void add_wear(const json_t *evidence, Text *out) {
-    json_t *wear = json_object_get(evidence, "wear"), *value;
-    const char *name;
+    const json_t *wear = json_object_get(evidence, "wear");
     if (!json_is_object(wear)) {
         text_add(out, "\n## Wear\n\nIt is not on record.\n");
         return;
@@ -223,11 +226,11 @@ static void add_wear(const json_t *evidence, Text *out) {
         out, "\n## Wear\n\nAs the driver gave it at %s. A figure that the card does not give is left out.\n",
         time_in(evidence, "wear_time").text);
     MARKDOWN_TABLE_HEAD(out, "Figure", "Value");
-    json_object_foreach(wear, name, value) {
-        if (!json_is_null(value))
-            MARKDOWN_ROW(out, name,
-                         json_is_boolean(value) ? yes_or_no_in(wear, name)
-                                                : quantity_in(wear, name, UNIT_COUNT).text);
+    FOR_EACH(spec, counter_specs, COUNTER_COUNT) {
+        const char *name = spec->json_field;
+        if (name && !json_is_null(json_object_get(wear, name)))
+            MARKDOWN_ROW(out, spec->title,
+                         spec->is_flag ? yes_or_no_in(wear, name) : quantity_in(wear, name, UNIT_COUNT).text);
     }
 }
 
@@ -251,8 +254,8 @@ static void add_xid_lines(const json_t *xid, Text *out) {
     if (string_in(xid, "why_not_read")[0])
         text_printf(
             out,
-            "These are unknown, because the journal could not be read: %s. Run this command as root, or "
-            "as a member of the group systemd-journal.\n",
+            "These are unknown, because the journal could not be read: %s. Reading it needs root or the "
+            "group systemd-journal. In a container, name the host's journal with --journal-dir.\n",
             string_in(xid, "why_not_read"));
     else if (json_array_size(lines) == 0)
         text_add(out, "The journal has none for this card.\n");

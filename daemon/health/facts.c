@@ -12,20 +12,23 @@ static void note_change(const HealthCore *core, const GpuState *state, FactChang
 
 void facts_store_driver_version(HealthCore *core, const char *version) {
     Snapshot *snapshot = &core->snapshot;
-    note_change(core, NULL, (FactChange){"driver_version", snapshot->stored_driver_version, version});
+    note_change(core, NULL,
+                (FactChange){"driver_version", "The driver", snapshot->stored_driver_version, version});
     if (version[0])
         COPY_PRINTABLE(snapshot->stored_driver_version, version);
 }
 
 void facts_note_identity(const HealthCore *core, const GpuState *state, const Gpu *listed) {
-    note_change(core, state, (FactChange){"vbios", state->gpu.vbios, listed->vbios});
-    note_change(core, state, (FactChange){"pci_bus_id", state->gpu.pci_bus_id, listed->pci_bus_id});
+    note_change(core, state, (FactChange){"vbios", "The VBIOS", state->gpu.vbios, listed->vbios});
+    note_change(core, state,
+                (FactChange){"pci_bus_id", "The PCI address", state->gpu.pci_bus_id, listed->pci_bus_id});
 }
 
 void facts_store_ecc_mode(const HealthCore *core, GpuState *state, Tristate enabled) {
     static const char *const words[] = {
         [TRISTATE_UNKNOWN] = "", [TRISTATE_NO] = "off", [TRISTATE_YES] = "on"};
-    note_change(core, state, (FactChange){"ecc", words[state->stored.ecc_enabled], words[enabled]});
+    note_change(core, state,
+                (FactChange){"ecc", "The ECC mode", words[state->stored.ecc_enabled], words[enabled]});
     state->stored.ecc_enabled = enabled;
 }
 
@@ -47,7 +50,7 @@ void facts_store_wear(const HealthCore *core, GpuState *state, const uint64_t co
             continue;
         if (spec->json_field && !spec->changes_often)
             note_change(core, state,
-                        (FactChange){spec->json_field, format_count(spec, stored[counter]).text,
+                        (FactChange){spec->json_field, spec->title, format_count(spec, stored[counter]).text,
                                      format_count(spec, counts[counter]).text});
         stored[counter] = counts[counter];
     }

@@ -111,7 +111,7 @@ static json_t *describe_card(const Event *event, Text *summary) {
 }
 
 static json_t *describe_change(const FactChange *change, Text *summary) {
-    text_printf(summary, "%s changed from %s to %s.", change->what, change->from, change->to);
+    text_printf(summary, "%s changed from %s to %s.", change->title, change->from, change->to);
     return json_pack("{ss ss ss}", "what", change->what, "from", change->from, "to", change->to);
 }
 

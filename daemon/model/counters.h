@@ -9,28 +9,36 @@
  *
  * If several counters ask for a reset, the reason of the first is given. So the lasting ones come first. */
 #define COUNTERS(ROW)                                                                                        \
-    ROW(REMAP_FAILED, read_field, NVML_FI_DEV_REMAPPED_FAILURE, FLAG_NAMED("remap_failed"),                  \
+    ROW(REMAP_FAILED, read_field, NVML_FI_DEV_REMAPPED_FAILURE,                                              \
+        FLAG_NAMED("remap_failed", "Failed row remap"),                                                      \
         .reset_reason = "a row of memory could not be remapped", .is_lasting = true)                         \
-    ROW(SRAM_THRESHOLD_EXCEEDED, read_sram_threshold, 0, FLAG_NAMED("sram_threshold_exceeded"),              \
+    ROW(SRAM_THRESHOLD_EXCEEDED, read_sram_threshold, 0,                                                     \
+        FLAG_NAMED("sram_threshold_exceeded", "SRAM errors over NVIDIA's threshold"),                        \
         .reset_reason = "its SRAM has had more uncorrectable errors than NVIDIA allows", .is_lasting = true) \
-    ROW(UNREPAIRABLE, read_unrepairable, 0, FLAG_NAMED("unrepairable"),                                      \
+    ROW(UNREPAIRABLE, read_unrepairable, 0, FLAG_NAMED("unrepairable", "Unrepairable memory"),               \
         .reset_reason = "it has memory that can't be repaired", .is_lasting = true)                          \
     ROW(CORRECTED_ERRORS, read_ecc_total, NVML_MEMORY_ERROR_TYPE_CORRECTED, "corrected_errors",              \
-        .is_in_ecc_object = true, .changes_often = true)                                                     \
+        "All corrected errors since the driver was loaded", .is_in_ecc_object = true, .changes_often = true) \
     ROW(UNCORRECTED_ERRORS, read_ecc_total, NVML_MEMORY_ERROR_TYPE_UNCORRECTED, "uncorrected_errors",        \
-        .is_in_ecc_object = true, .reset_reason = "the GPU has had an uncorrectable memory error",           \
-        .is_about_the_past = true)                                                                           \
+        "All uncorrected errors since the driver was loaded", .is_in_ecc_object = true,                      \
+        .reset_reason = "the GPU has had an uncorrectable memory error", .is_about_the_past = true)          \
     ROW(ROWS_REMAPPED_CORRECTED, read_field, NVML_FI_DEV_REMAPPED_COR, "rows_remapped_corrected",            \
-        &metric_remapped_rows, {"corrected"}, .is_in_ecc_object = true)                                      \
+        "Rows remapped for corrected errors", &metric_remapped_rows, {"corrected"},                          \
+        .is_in_ecc_object = true)                                                                            \
     ROW(ROWS_REMAPPED_UNCORRECTED, read_field, NVML_FI_DEV_REMAPPED_UNC, "rows_remapped_uncorrected",        \
-        &metric_remapped_rows, {"uncorrected"}, .is_in_ecc_object = true)                                    \
-    ROW(REMAP_PENDING, read_field, NVML_FI_DEV_REMAPPED_PENDING, FLAG_NAMED("remap_pending"),                \
+        "Rows remapped for uncorrected errors", &metric_remapped_rows, {"uncorrected"},                      \
+        .is_in_ecc_object = true)                                                                            \
+    ROW(REMAP_PENDING, read_field, NVML_FI_DEV_REMAPPED_PENDING,                                             \
+        FLAG_NAMED("remap_pending", "Pending row remap"),                                                    \
         .reset_reason = "a row of memory waits for a reset to be remapped")                                  \
-    ROW(RETIREMENT_PENDING, read_field, NVML_FI_DEV_RETIRED_PENDING, FLAG_NAMED("retirement_pending"),       \
+    ROW(RETIREMENT_PENDING, read_field, NVML_FI_DEV_RETIRED_PENDING,                                         \
+        FLAG_NAMED("retirement_pending", "Pending page retirement"),                                         \
         .reset_reason = "a page of memory waits for a reset to be retired")                                  \
-    ROW(CHANNEL_REPAIR_PENDING, read_repair, REPAIR_OF_CHANNEL, FLAG_NAMED("channel_repair_pending"),        \
+    ROW(CHANNEL_REPAIR_PENDING, read_repair, REPAIR_OF_CHANNEL,                                              \
+        FLAG_NAMED("channel_repair_pending", "Pending channel repair"),                                      \
         .reset_reason = "a memory channel waits for a reset to be repaired")                                 \
-    ROW(TPC_REPAIR_PENDING, read_repair, REPAIR_OF_TPC, FLAG_NAMED("tpc_repair_pending"),                    \
+    ROW(TPC_REPAIR_PENDING, read_repair, REPAIR_OF_TPC,                                                      \
+        FLAG_NAMED("tpc_repair_pending", "Pending TPC repair"),                                              \
         .reset_reason = "a pair of SMs waits for a reset to be repaired")                                    \
     ROW(RECOVERY_ACTION, read_field, FIELD_RECOVERY_ACTION,                                                  \
         .reset_reason = "the driver asks for a recovery action")                                             \
@@ -38,31 +46,37 @@
     ECC_COUNTERS(ROW, DRAM, "dram", UNCORRECTED, "uncorrected", false)                                       \
     ECC_COUNTERS(ROW, SRAM, "sram", CORRECTED, "corrected", true)                                            \
     ECC_COUNTERS(ROW, SRAM, "sram", UNCORRECTED, "uncorrected", false)                                       \
-    ROW(BANKS_MAX, read_banks, 0, "banks_max_spares", &metric_banks, {"max"})                                \
-    ROW(BANKS_HIGH, read_banks, 1, "banks_high_spares", &metric_banks, {"high"})                             \
-    ROW(BANKS_PARTIAL, read_banks, 2, "banks_partial_spares", &metric_banks, {"partial"})                    \
-    ROW(BANKS_LOW, read_banks, 3, "banks_low_spares", &metric_banks, {"low"})                                \
-    ROW(BANKS_NONE, read_banks, 4, "banks_no_spares", &metric_banks, {"none"})                               \
+    ROW(BANKS_MAX, read_banks, 0, "banks_max_spares", "Banks with all spare rows left", &metric_banks,       \
+        {"max"})                                                                                             \
+    ROW(BANKS_HIGH, read_banks, 1, "banks_high_spares", "Banks with most spare rows left", &metric_banks,    \
+        {"high"})                                                                                            \
+    ROW(BANKS_PARTIAL, read_banks, 2, "banks_partial_spares", "Banks with some spare rows left",             \
+        &metric_banks, {"partial"})                                                                          \
+    ROW(BANKS_LOW, read_banks, 3, "banks_low_spares", "Banks with few spare rows left", &metric_banks,       \
+        {"low"})                                                                                             \
+    ROW(BANKS_NONE, read_banks, 4, "banks_no_spares", "Banks with no spare rows left", &metric_banks,        \
+        {"none"})                                                                                            \
     ROW(PAGES_RETIRED_CORRECTED, read_field, NVML_FI_DEV_RETIRED_SBE, "pages_retired_corrected",             \
-        &metric_retired_pages, {"corrected"})                                                                \
+        "Pages retired for corrected errors", &metric_retired_pages, {"corrected"})                          \
     ROW(PAGES_RETIRED_UNCORRECTED, read_field, NVML_FI_DEV_RETIRED_DBE, "pages_retired_uncorrected",         \
-        &metric_retired_pages, {"uncorrected"})                                                              \
-    ROW(PCIE_REPLAYS, read_field, NVML_FI_DEV_PCIE_REPLAY_COUNTER, "pcie_replays",                           \
+        "Pages retired for uncorrected errors", &metric_retired_pages, {"uncorrected"})                      \
+    ROW(PCIE_REPLAYS, read_field, NVML_FI_DEV_PCIE_REPLAY_COUNTER, "pcie_replays", "PCIe replays",           \
         &(const Metric){"gpu_pcie_replays_total", "Packets that the PCIe link has sent again."},             \
         .changes_often = true)                                                                               \
     ROW(MEMORY_LIMIT_CELSIUS, read_temperature_limit, NVML_TEMPERATURE_THRESHOLD_MEM_MAX,                    \
-        "memory_limit_celsius",                                                                              \
+        "memory_limit_celsius", "Temperature limit of the memory (C)",                                       \
         &(const Metric){"gpu_memory_temperature_limit_celsius", "The card's own limit for its memory."})     \
     ROW(BUS_BITS, read_bus_width, 0, NULL)
 
-#define FLAG_NAMED(name) name, &metric_memory_flag, {name}, .is_flag = true
+#define FLAG_NAMED(name, title) name, title, &metric_memory_flag, {name}, .is_flag = true
 
 #define ECC_COUNTERS(ROW, PLACE, place, KIND, kind, is_corrected)                                            \
     ROW(PLACE##_##KIND, read_ecc_in_place, ECC_QUERY(PLACE, KIND, VOLATILE), place "_" kind,                 \
-        &metric_ecc_errors, {place, kind}, .changes_often = true)                                            \
+        #PLACE " errors (" kind ") since the driver was loaded", &metric_ecc_errors, {place, kind},          \
+        .changes_often = true)                                                                               \
     ROW(LIFETIME_##PLACE##_##KIND, read_ecc_in_place, ECC_QUERY(PLACE, KIND, AGGREGATE),                     \
-        "lifetime_" place "_" kind, &metric_lifetime_ecc_errors, {place, kind},                              \
-        .changes_often = (is_corrected))
+        "lifetime_" place "_" kind, #PLACE " errors (" kind ") in the card's life",                          \
+        &metric_lifetime_ecc_errors, {place, kind}, .changes_often = (is_corrected))
 
 typedef enum Counter {
 #define COUNTER_ID(id, ...) COUNTER_##id,
@@ -71,9 +85,10 @@ typedef enum Counter {
     COUNTER_COUNT
 } Counter;
 
-/* Every member is optional. */
+/* Members are optional, unless their comment says otherwise. */
 typedef struct CounterSpec {
     const char *json_field; /* in a GPU's `wear` object */
+    const char *title;      /* for people; needed with a `json_field` */
     const Metric *metric;   /* several counters may share one, with different labels */
     const char *labels[LABELS_MAX];
     const char *reset_reason; /* if set, a count above 0 means that the GPU needs a reset */

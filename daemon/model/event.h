@@ -28,9 +28,9 @@ typedef enum EventKind {
     EVENT_FORGOTTEN,          /* gpu, change with only `what`: before it is forgotten */
 } EventKind;
 
-/* `what` is the fact's name in the JSON report. */
+/* `what` is the fact's name in the JSON report, and `title` is its name for people. */
 typedef struct FactChange {
-    const char *what, *from, *to;
+    const char *what, *title, *from, *to;
 } FactChange;
 
 /* The pointers are valid only while the event is being handled. */

@@ -1,5 +1,6 @@
 """`evidence` has all that is known of one card, and outside text in it stays text."""
 import os
+import re
 import subprocess
 
 import pytest
@@ -44,14 +45,17 @@ def test_it_has_the_card_its_finding_its_readings_and_its_wear(machine):
     assert "below_baseline in dram (degraded, action reset)" in section(text, "Findings that stand")
     for title in "Readings", "Findings that were raised, and their runs":
         assert "| dram | DRAM copy | 2755 GB/s | 82.2% | 90.0% | 3061 GB/s |" in section(text, title)
-    assert "| rows_remapped_corrected | 4 |" in section(text, "Wear")
-    assert "rows_remapped_corrected changed from 0 to 4." in section(text, "History")
+    for row in "| Rows remapped for corrected errors | 4 |", "| Failed row remap | no |":
+        assert row in section(text, "Wear")
+    assert "Rows remapped for corrected errors changed from 0 to 4." in section(text, "History")
     assert "DRAM read 3242 GB/s" in section(text, "A reading for each day")
     assert uuid_of(2) not in text and "**No finding stands.**" in document(machine, 2)
 
     report = machine.report("evidence", "--gpu", 3)
     assert (report["health"], report["wear"]["rows_remapped_corrected"]) == ("degraded", 4)
     assert {each["finding"] for each in report["findings"]} == {"below_baseline", "below_peers"}
+    given = [value for value in report["wear"].values() if value is not None]
+    assert len(re.findall(r"^\| [A-Z][^|_]+ \| (?:\d+|no) \|$", section(text, "Wear"), re.M)) == len(given)
 
 
 def test_a_card_that_was_replaced_or_forgotten_keeps_its_evidence(machine):
