@@ -37,7 +37,8 @@ static bool has_readings(const ProbeState *probe) {
 
 bool gpu_mentions_daemon_finding(const GpuState *state, const Finding *finding) {
     FOR_EACH(own, state->stored.findings, state->stored.finding_count) {
-        if (own->raised && own->spec == finding->spec && equal(own->probe, finding->probe))
+        if (own->raised && own->spec == finding->spec &&
+            (own->spec->is_one_per_gpu || equal(own->probe, finding->probe)))
             return false;
     }
     return finding_is_shown(finding, state->seen.daemon_findings) && !finding_is_listed_as_hint(finding);
