@@ -15,7 +15,7 @@
 #include "health/limits.h"
 #include "health/link.h"
 #include "health/retests.h"
-#include "model/shared_loss.h"
+#include "health/spared_gpus.h"
 
 static void record_containers(Containers *seen, const Containers *listed) {
     size_t bytes = listed->count * sizeof *listed->items;
@@ -289,14 +289,6 @@ void apply_wrong_values(HealthCore *core, const Gpu *gpu, const Probe *probe, co
     core->snapshot.generation++;
 }
 
-static void remember_shared_losses(Snapshot *snapshot) {
-    FOR_EACH(state, snapshot->gpus, snapshot->gpu_count) {
-        FOR_EACH(finding, (*state)->stored.findings, (*state)->stored.finding_count) {
-            finding->was_shared_loss = finding_is_shared_loss(snapshot, *state, finding);
-        }
-    }
-}
-
 void apply_round_end(HealthCore *core, const RoundInfo *round, Instant now) {
     FOR_EACH(state, core->snapshot.gpus, core->snapshot.gpu_count) {
         FOR_EACH(probe, (*state)->probes, (*state)->probe_count) {
@@ -310,6 +302,6 @@ void apply_round_end(HealthCore *core, const RoundInfo *round, Instant now) {
         }
         findings_report_changes(core, *state, NULL);
     }
-    remember_shared_losses(&core->snapshot);
+    spared_gpus_update(&core->snapshot);
     core->snapshot.generation++;
 }

@@ -82,8 +82,10 @@ static void weigh_bad(Finding *finding, const RuleInput *input, const Evidence *
     unsigned to_raise = is_proved ? 1 : streak_length(rule->to_raise, input);
     if (input->is_too_soon && !finding->raised && finding->bad_streak > 0 && to_raise > 1)
         return;
-    if (!finding_is_raised_or_suspected(finding))
+    if (!finding_is_raised_or_suspected(finding)) {
         finding->since_wall_usec = input->wall_usec;
+        finding->spared_gpu[0] = '\0';
+    }
     count_towards_intermittent(finding, input, to_raise);
     finding->last_wall_usec = input->wall_usec;
     finding->is_untested = false;
@@ -95,6 +97,7 @@ static void weigh_bad(Finding *finding, const RuleInput *input, const Evidence *
     finding->value = evidence->value;
     finding->threshold = evidence->threshold;
     finding->recovery = evidence->recovery;
+    finding->baseline_ratio = input->result ? result_lowest_baseline_ratio(input->result) : NAN;
     COPY_PRINTABLE(finding->probe_kind, input->probe ? input->probe->spec->kind : "");
     write_message(finding, input, evidence);
 }
@@ -249,6 +252,8 @@ void finding_merge(const Finding *recorded, GpuState *state) {
         *own = *recorded;
         own->was_raised = before.was_raised;
         own->since_wall_usec = before.raised ? before.since_wall_usec : own->since_wall_usec;
+        if (before.raised && !own->spared_gpu[0])
+            COPY_PRINTABLE(own->spared_gpu, before.spared_gpu);
     } else if (own->raised && recorded->raised) {
         own->good_streak = MAX(own->good_streak, recorded->good_streak);
     } else if (own->raised) {

@@ -5,6 +5,7 @@
 #include "health/edit.h"
 #include "health/facts.h"
 #include "health/findings.h"
+#include "health/spared_gpus.h"
 #include "health/successors.h"
 
 /* A GPU has each finding once, so this leaves out a later one. */
@@ -116,5 +117,6 @@ void merge_apply(HealthCore *core, const Snapshot *extract) {
         if (state)
             merge_gpu(core, &(*seen)->stored, state);
     }
+    spared_gpus_update(&core->snapshot);
     core->snapshot.generation++;
 }

@@ -98,12 +98,16 @@ const char *summary_message(const RunSummary *summary) {
     return failed(&summary->failure) ? summary->failure.message : summary->remark;
 }
 
-bool result_has_baseline(const Result *result) {
+double result_lowest_baseline_ratio(const Result *result) {
+    double lowest = NAN;
     FOR_EACH(reading, result->readings, result->reading_count) {
-        if (!isnan(reading->baseline_ratio))
-            return true;
+        lowest = fmin(lowest, reading->baseline_ratio);
     }
-    return false;
+    return lowest;
+}
+
+bool result_has_baseline(const Result *result) {
+    return !isnan(result_lowest_baseline_ratio(result));
 }
 
 static void *copy_of(const void *items, size_t bytes) {

@@ -118,7 +118,8 @@ static inline bool summary_is_quiet(const RunSummary *summary) {
 /* The failure's message, or else the remark. */
 const char *summary_message(const RunSummary *summary);
 
-/* Whether any of its readings was compared with a baseline. */
+/* NAN if none of its readings was compared with a baseline. */
+double result_lowest_baseline_ratio(const Result *result);
 bool result_has_baseline(const Result *result);
 /* Makes `result` a copy of `from`, to which nothing can be appended. False, with no change, without memory.
  */

@@ -1,10 +1,8 @@
 /* Tells a change to a whole machine, such as a power cap or a new driver, from a fault of one card. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/gpu_state.h"
 
-/* Whether it is a mild loss of speed by one of those two causes, and no other GPU shows that it was spared.
- * Once the reading behind the finding is gone, the last answer stands. */
-bool finding_is_shared_loss(const Snapshot *snapshot, const GpuState *state, const Finding *finding);
-/* The cause, if only such findings make the GPU degraded. Otherwise CAUSE_NONE. */
-Cause gpu_shared_loss(const Snapshot *snapshot, const GpuState *state);
+/* One of those two causes, if the GPU is degraded only by mild losses that no other GPU was seen to be
+ * spared. Otherwise CAUSE_NONE. */
+Cause gpu_shared_loss(const GpuState *state);

@@ -22,7 +22,8 @@ bool snapshot_may_lack_cards(const Snapshot *snapshot) {
             first++;
         known += first == i;
     }
-    return snapshot->card_count == UNKNOWN_COUNT && known < snapshot->expected_cards;
+    return snapshot->card_count == UNKNOWN_COUNT &&
+           MIN(known, snapshot->stored_card_count) < snapshot->expected_cards;
 }
 
 const char *state_trouble_name(StateTrouble trouble) {

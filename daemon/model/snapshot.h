@@ -46,6 +46,7 @@ typedef struct Snapshot {
     char driver_version[DRIVER_VERSION_SIZE];
     char stored_driver_version[DRIVER_VERSION_SIZE]; /* the last that any process has seen */
     uint64_t card_count;                             /* UNKNOWN_COUNT without a good inventory */
+    uint64_t stored_card_count;                      /* the last that was known, or UNKNOWN_COUNT */
     unsigned expected_cards;
 
     GpuState **gpus; /* by index */
@@ -67,7 +68,7 @@ const GpuState *snapshot_find(const Snapshot *snapshot, const char *key);
 bool snapshot_has_instances_of(const Snapshot *snapshot, const Gpu *gpu);
 /* How many fewer cards there are than expected. */
 unsigned snapshot_missing_cards(const Snapshot *snapshot);
-/* Whether the driver has not counted the cards, and fewer than expected are known from before. */
+/* Whether the driver has not counted the cards, and there were fewer than expected before. */
 bool snapshot_may_lack_cards(const Snapshot *snapshot);
 
 const char *state_trouble_name(StateTrouble trouble);

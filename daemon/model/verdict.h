@@ -89,7 +89,10 @@ typedef struct Finding {
     bool is_intermittent;
     bool follows_doubt; /* the last reading that was not bad was not good either */
 
-    bool was_shared_loss; /* at the end of the last round; see model/shared_loss.h */
+    /* For model/shared_loss.h. */
+    double baseline_ratio;      /* the lowest in the run of its latest evidence; NAN if there was none */
+    char spared_gpu[UUID_SIZE]; /* the key of another GPU that has stayed fast since it began; or empty */
+
     Cause cause;
     Action action;
     uint64_t since_wall_usec, last_wall_usec; /* the first and the latest evidence for it */

@@ -57,6 +57,10 @@ Health view_gpu_health(const View *view, const GpuState *state) {
                         was_measured(view, state) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
 }
 
+bool view_may_lack_cards(const View *view, const Snapshot *snapshot) {
+    return view_is_whole(view) && snapshot_may_lack_cards(snapshot);
+}
+
 Health view_health(const View *view, const Snapshot *snapshot) {
     Health health = HEALTH_HEALTHY;
     bool any = false;
@@ -72,7 +76,8 @@ Health view_health(const View *view, const Snapshot *snapshot) {
     }
     if (view_is_whole(view) && snapshot_missing_cards(snapshot) > 0)
         health = HEALTH_FAULTY;
-    return health_worse(health, any ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
+    return health_worse(health,
+                        any && !view_may_lack_cards(view, snapshot) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
 }
 
 size_t view_runs(const View *view, const ProbeState *probe, Run runs[static 1 + LOAD_COUNT]) {

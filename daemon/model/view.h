@@ -20,6 +20,7 @@ bool view_shows_gpu(const View *view, const GpuState *state);
 bool view_shows_probe(const View *view, const ProbeState *probe);
 /* Whether it is about the whole machine, so that a card that is missing is its concern. */
 bool view_is_whole(const View *view);
+bool view_may_lack_cards(const View *view, const Snapshot *snapshot);
 
 /* Fails if one of the names means no GPU that is in view. */
 int view_check_names(const View *view, const Snapshot *snapshot, const Selection *names, Error *error);

@@ -137,6 +137,8 @@ static Text write_line(const ReportInput *input, bool groups_gpus, size_t item_l
         text_printf(out, "the GPUs can't be listed (%s)", reason_name(snapshot->driver.reason));
     else if (snapshot_missing_cards(snapshot) > 0 && view_is_whole(&input->view))
         text_printf(out, "only %" PRIu64 " of %u GPUs", snapshot->card_count, snapshot->expected_cards);
+    else if (line.healthy_count > 0 && view_may_lack_cards(&input->view, snapshot))
+        text_add(out, "a GPU may be missing");
     line.separator = out->length > start ? "; " : "";
 
     size_t left_out = add_groups(&line, &line.unhealthy, "");

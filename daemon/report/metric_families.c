@@ -169,7 +169,7 @@ WRITER(finding_kinds) {
 }
 
 WRITER(shared_loss) {
-    Cause cause = gpu_shared_loss(at->snapshot, at->gpu);
+    Cause cause = gpu_shared_loss(at->gpu);
     put(at, "cause", cause_name(cause), cause == CAUSE_NONE ? NAN : 1);
 }
 

@@ -15,8 +15,7 @@ void report_node_labels(const Snapshot *snapshot, Text *out) {
     ReportInput input = {snapshot};
     Action action = snapshot_missing_cards(snapshot) > 0 ? ACTION_INSPECT : ACTION_NONE;
     report_for_each_gpu(&input, keep_strongest_action, &action);
-    Health health = health_worse(view_health(&input.view, snapshot),
-                                 snapshot_may_lack_cards(snapshot) ? HEALTH_UNKNOWN : HEALTH_HEALTHY);
+    Health health = view_health(&input.view, snapshot);
     text_printf(out, LABEL_PREFIX "health=%s\n" LABEL_PREFIX "action=%s\n", health_name(health),
                 action_name(action));
 }

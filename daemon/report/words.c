@@ -193,6 +193,10 @@ void word_machine_trouble(const ReportInput *input, Text *out) {
                       : snapshot->card_count == 0
                           ? "The driver lists no GPU."
                           : "The config, the schedule or CUDA_VISIBLE_DEVICES leaves no GPU to probe.");
+    else if (view_may_lack_cards(&input->view, snapshot))
+        text_printf(
+            out, "There were fewer than the %u expected GPUs, and no round has counted them since the start.",
+            snapshot->expected_cards);
 }
 
 void word_hold(const Hold *hold, Text *out) {

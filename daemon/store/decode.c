@@ -59,7 +59,8 @@ static void decode_later_fields(FieldReader *fields, const json_t *object, Findi
     GET_STRING(fields, object, "probe_kind", finding->probe_kind);
     finding->recent_bad = get_count(fields, object, "recent_bad", INT64_MAX);
     finding->is_intermittent = get_tristate(fields, object, "intermittent") == TRISTATE_YES;
-    finding->was_shared_loss = json_is_true(json_object_get(object, "shared_loss"));
+    if (json_object_get(object, "spared_gpu"))
+        GET_STRING(fields, object, "spared_gpu", finding->spared_gpu);
     finding->recovery = decode_recovery(fields, json_object_get(object, "recovery"));
 }
 
@@ -81,6 +82,7 @@ static void decode_finding(Decoder *decoder, json_t *object, GpuState *state) {
         .last_wall_usec = get_count(&decoder->fields, object, "last_usec", INT64_MAX),
         .value = get_number(&decoder->fields, object, "value"),
         .threshold = get_number(&decoder->fields, object, "threshold"),
+        .baseline_ratio = get_optional_number(&decoder->fields, object, "baseline_ratio"),
     };
     finding.is_on_record = finding.raised;
     GET_STRING(&decoder->fields, object, "probe", finding.probe);
@@ -381,6 +383,8 @@ int state_decode(const char *text, size_t length, const char *boot_id, Snapshot 
 
     if (json_object_get(root, "driver_version"))
         GET_STRING(&decoder.fields, root, "driver_version", snapshot->stored_driver_version);
+    if (json_is_integer(json_object_get(root, "card_count")))
+        snapshot->stored_card_count = get_count(&decoder.fields, root, "card_count", UINT32_MAX);
 
     const json_t *retired = json_object_get(root, "retired_gpus")
                                 ? get_array(&decoder.fields, root, "retired_gpus", ITEMS_MAX)

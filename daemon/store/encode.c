@@ -46,15 +46,16 @@ static json_t *encode_recovery(const Recovery *recovery) {
 }
 
 static json_t *encode_finding(const Finding *finding) {
-    return json_pack("{ss ss sb sI sI ss sI sI so so ss ss ss sI sb sb so}", "finding", finding->spec->name,
-                     "probe", finding->probe, "raised", finding->raised, "bad_streak",
+    return json_pack("{ss ss sb sI sI ss sI sI so so ss ss ss sI sb so ss so}", "finding",
+                     finding->spec->name, "probe", finding->probe, "raised", finding->raised, "bad_streak",
                      (json_int_t)finding->bad_streak, "good_streak", (json_int_t)finding->good_streak,
                      "cause", cause_name(finding->cause), "since_usec", (json_int_t)finding->since_wall_usec,
                      "last_usec", (json_int_t)finding->last_wall_usec, "value", number(finding->value),
                      "threshold", number(finding->threshold), "message", finding->message, "action",
                      action_name(finding->action), "probe_kind", finding->probe_kind, "recent_bad",
-                     (json_int_t)finding->recent_bad, "intermittent", finding->is_intermittent, "shared_loss",
-                     finding->was_shared_loss, "recovery", encode_recovery(&finding->recovery));
+                     (json_int_t)finding->recent_bad, "intermittent", finding->is_intermittent,
+                     "baseline_ratio", number(finding->baseline_ratio), "spared_gpu", finding->spared_gpu,
+                     "recovery", encode_recovery(&finding->recovery));
 }
 
 static json_t *encode_baseline(const Baseline *baseline) {
@@ -170,8 +171,11 @@ json_t *encode_gpu(const GpuState *state) {
 }
 
 json_t *encode_top_level(const Snapshot *snapshot, const char *boot_id) {
-    return json_pack("{si ss ss}", "format", STATE_FORMAT, "boot_id", boot_id, "driver_version",
-                     snapshot->stored_driver_version);
+    return json_pack("{si ss ss so}", "format", STATE_FORMAT, "boot_id", boot_id, "driver_version",
+                     snapshot->stored_driver_version, "card_count",
+                     snapshot->stored_card_count == UNKNOWN_COUNT
+                         ? json_null()
+                         : json_integer((json_int_t)snapshot->stored_card_count));
 }
 
 /* Takes the tree. */

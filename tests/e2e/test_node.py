@@ -33,65 +33,6 @@ def test_a_finding_says_since_when_and_how_slow(machine):
     assert len(times) == 2 and all(before < each.value < after for each in times)
 
 
-CAPPED = {"dram": 0.95, "throttle": 4}
-
-
-@pytest.mark.parametrize("gpus, top_level, causes", [
-    ([CAPPED, CAPPED], {}, {"0": "power", "1": "power"}),
-    ([CAPPED, JOB], {}, {"0": "power"}),
-    ([CAPPED, {**CAPPED, "dram": 0.985}], {}, {"0": "power"}),
-    ([{"dram": 0.95}] * 2, {"driver_version": "590.1"}, {"0": "driver_changed", "1": "driver_changed"}),
-    ([CAPPED, {}], {}, {}),
-    ([{"dram": 0.95}] * 2, {}, {}),
-    ([{**CAPPED, "dram": 0.85}] * 2, {}, {}),
-    ([{**CAPPED, "throttle": 0x88}] * 2, {}, {})])
-def test_only_a_mild_loss_of_the_whole_machine_is_a_shared_one(machine, gpus, top_level, causes):
-    daemon = serve_learnt(machine, {"count": 2})
-    machine.simulate(*gpus, **top_level)
-    trigger(machine, "dram", status=1)
-    assert {each.labels["gpu"]: each.labels["cause"]
-            for each in daemon.scrape().find("gpu_shared_loss")} == causes
-
-
-def test_a_loss_stays_a_shared_one_for_the_gpu_that_recovers_last(machine):
-    daemon = serve_learnt(machine, {"count": 2})
-    machine.simulate(CAPPED, CAPPED)
-    trigger(machine, "dram", status=1)
-    machine.simulate({}, JOB)
-    trigger(machine, "dram", times=3)
-    scrape = daemon.scrape()
-    assert [each.labels["gpu"] for name in ("gpu_finding", "gpu_shared_loss")
-            for each in scrape.find(name)] == ["1", "1"]
-
-
-@pytest.mark.parametrize("gpus, shared", [([CAPPED, CAPPED], 2), ([CAPPED, {}], 0)])
-def test_a_loss_stays_shared_or_not_when_the_readings_are_withdrawn(machine, gpus, shared):
-    daemon = serve_learnt(machine, {"count": 2})
-    machine.simulate(*gpus)
-    trigger(machine, "dram", status=1)
-    machine.simulate(*gpus, driver="absent")
-    trigger(machine, "dram", times=3, status=None)
-    daemon.stop()
-    scrape = machine.serve(on_demand("dram")).scrape()
-    assert scrape.find("gpu_finding") and not scrape.find("bandwidth_bytes_per_second")
-    assert len(scrape.find("gpu_shared_loss")) == shared
-
-
-@pytest.mark.parametrize("speed, shared", [(0.95, 1), (0.8, 0)])
-def test_a_loss_stays_shared_or_not_when_a_lower_bound_follows_its_quiet_reading(machine, speed, shared):
-    daemon = machine.serve({"schedules": [{"name": "dram", "probes": "dram", "when": "always"}],
-                            "guard": {"settle": 0}})
-    trigger(machine, "dram", times=5, status=0)
-    capped = {**CAPPED, **JOB, "dram": speed}
-    machine.simulate(capped)
-    trigger(machine, "dram", status=1)
-    assert len(daemon.scrape().find("gpu_shared_loss")) == shared
-    machine.simulate({**capped, "dma": {"to_gpu": 50}})
-    [gpu] = trigger(machine, "dram", status=1)["gpus"]
-    assert gpu["probes"][0]["quiet"] is False
-    assert len(daemon.scrape().find("gpu_shared_loss")) == shared
-
-
 def test_a_hold_names_its_job_once_for_as_long_as_it_lasts(machine):
     machine.simulate({"count": 2})
     daemon = machine.serve(on_demand("dram"))
@@ -178,19 +119,23 @@ def test_the_labels_follow_the_verdict_and_outlast_the_daemon(machine):
     assert labels_in(path) == ("faulty", "replace") and os.listdir(path.parent) == ["memsonde"]
 
 
-@pytest.mark.parametrize("gpus, status, health", [
-    ([{}], 2, "unknown"), ([{"preset": "a100-mig"}], 2, "unknown"), ([{}, {}], 0, "healthy")])
-def test_a_restart_does_not_pass_for_the_return_of_a_missing_card(machine, gpus, status, health):
+@pytest.mark.parametrize("scenarios, status, health", [
+    ([[{}]], 2, "unknown"), ([[{"preset": "a100-mig"}]], 2, "unknown"), ([[{}, {}], [{}]], 2, "unknown"),
+    ([[{}, {}]], 0, "healthy")])
+def test_a_restart_does_not_pass_for_the_return_of_a_missing_card(machine, scenarios, status, health):
     path = machine.folder / "features"
-    machine.simulate(*gpus)
-    daemon = machine.serve(
-        on_demand("dram", gpus={"expect": 2}, node_labels={"file": str(path), "expire_after": "10m"}))
-    trigger(machine, "dram")
+    daemon = machine.serve(on_demand("dram", gpus={"expect": 2, "exclude": [1]},
+                                     node_labels={"file": str(path), "expire_after": "10m"}))
+    for gpus in scenarios:
+        machine.simulate(*gpus)
+        trigger(machine, "dram")
     daemon.stop()
     path.unlink()
     machine.serve()
     wait_for(path.exists)
     assert [answer for answer, _ in conditions(machine)] == [status, 0] and labels_in(path)[0] == health
+    said = machine.run("status", status=3 if status else 0).stdout
+    assert said.splitlines()[-1].startswith(health) and ("a GPU may be missing" in said) == bool(status)
 
 
 @pytest.mark.parametrize("path", ["features", "/etc/features.d/", "/etc/.memsonde"])

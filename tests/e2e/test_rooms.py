@@ -147,7 +147,7 @@ def test_only_the_probes_know_their_kinds(machine):
     naming = re.compile(rf'"({kinds})(_\w*)?"|check ({kinds})\b|\b({kinds})_(probe|fatbin)\b|/({kinds})\.h"')
     namesakes = {'"dram_peak"', '"dram_peak_bytes_per_second"', '"pcie_link"', '"shared_bytes_per_block"',
                  '"pcie_replays"', '"pcie_replays_per_hour"', '"pcie_counters"', '"sram_threshold_exceeded"',
-                 '"banks_low_on_spares"', '"curve_preferences"', '"shared_loss"'}
+                 '"banks_low_on_spares"', '"curve_preferences"'}
 
     def names_in(path):
         # A value of the `memory` or `place` label is a level, and no kind of probe.

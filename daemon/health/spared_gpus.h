@@ -1,0 +1,7 @@
+/* Notes in each finding about speed whether another GPU of the machine has stayed fast. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* A finding keeps its `spared_gpu` until that GPU is seen to be slow too, even if the reading is dropped. */
+void spared_gpus_update(Snapshot *snapshot);
