@@ -99,8 +99,17 @@ groups:
         annotations:
           summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} is slower than others of its model"
           description: >-
+            {{ $gpu := printf "instance=%q, gpu=%q, UUID=%q, GPU_I_ID=%q"
+            $labels.instance $labels.gpu $labels.UUID $labels.GPU_I_ID -}}
             {{ $labels.UUID }} ({{ $labels.model }}) reads its DRAM at {{ humanizePercentage $value }} of
-            the fleet's median. Action: inspect.
+            the fleet's median
+            {{- range query (printf "min(ALERTS_FOR_STATE{alertname='MemsondeGpuBelowFleet', %s})" $gpu) -}}
+            , since {{ (toTime .Value).Format "2006-01-02 15:04 UTC" }}{{ end }}.
+            {{- with query (printf "group without (container, exported_container) (memsonde_gpu_job_info{%s})"
+            $gpu) }} Job:
+            {{- range $i, $s := . }}{{ if $i }},{{ end }} {{ with $s.Labels }}{{ or .hpc_job (printf "%s/%s"
+            (or .exported_namespace .namespace) (or .exported_pod .pod)) }}{{ end }}{{ end }}.{{ end }}
+            Action: inspect.
           runbook: runbook.md#memsondegpubelowfleet
           runbook_url: file:///usr/share/doc/memsonde/runbook.md#memsondegpubelowfleet
 

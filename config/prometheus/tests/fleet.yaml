@@ -46,7 +46,9 @@ tests:
           - exp_labels: {instance: a, gpu: "5", UUID: GPU-5, model: H, severity: warning}
             exp_annotations:
               summary: GPU 5 of a is slower than others of its model
-              description: "GPU-5 (H) reads its DRAM at 95% of the fleet's median. Action: inspect."
+              description: >-
+                GPU-5 (H) reads its DRAM at 95% of the fleet's median, since 1970-01-01 00:00 UTC.
+                Action: inspect.
               runbook: runbook.md#memsondegpubelowfleet
               runbook_url: file:///usr/share/doc/memsonde/runbook.md#memsondegpubelowfleet
     promql_expr_test:
@@ -166,7 +168,8 @@ tests:
             exp_annotations:
               summary: "GPU 4 of a is slower than others of its model"
               description: >-
-                GPU-4 (H) reads its DRAM at 97.5% of the fleet's median. Action: inspect.
+                GPU-4 (H) reads its DRAM at 97.5% of the fleet's median, since 1970-01-01 00:00 UTC.
+                Action: inspect.
               runbook: runbook.md#memsondegpubelowfleet
               runbook_url: file:///usr/share/doc/memsonde/runbook.md#memsondegpubelowfleet
 
@@ -191,13 +194,17 @@ tests:
           - exp_labels: {instance: a, gpu: "4", UUID: GPU-4, model: H, severity: warning}
             exp_annotations:
               summary: GPU 4 of a is slower than others of its model
-              description: "GPU-4 (H) reads its DRAM at 95% of the fleet's median. Action: inspect."
+              description: >-
+                GPU-4 (H) reads its DRAM at 95% of the fleet's median, since 1970-01-01 00:00 UTC.
+                Action: inspect.
               runbook: runbook.md#memsondegpubelowfleet
               runbook_url: file:///usr/share/doc/memsonde/runbook.md#memsondegpubelowfleet
           - exp_labels: {instance: a, gpu: "5", UUID: GPU-5, model: H, severity: warning}
             exp_annotations:
               summary: GPU 5 of a is slower than others of its model
-              description: "GPU-5 (H) reads its DRAM at 95% of the fleet's median. Action: inspect."
+              description: >-
+                GPU-5 (H) reads its DRAM at 95% of the fleet's median, since 1970-01-01 00:00 UTC.
+                Action: inspect.
               runbook: runbook.md#memsondegpubelowfleet
               runbook_url: file:///usr/share/doc/memsonde/runbook.md#memsondegpubelowfleet
 
@@ -263,7 +270,11 @@ tests:
           probe="dram", load="busy"}
         values: '200x30'
       - series: 'memsonde_gpu_last_quiet_timestamp_seconds{instance="a", gpu="4", UUID="GPU-4", model="H"}'
-        values: '200x30'
+        values: '100x4 200x25'
+      - series: >-
+          memsonde_gpu_job_info{instance="a", gpu="4", UUID="GPU-4", model="H",
+          namespace="team", pod="train", container="main"}
+        values: '1x30'
       - series: >-
           memsonde_bandwidth_efficiency_ratio{instance="a", gpu="5", UUID="GPU-5", model="H",
           probe="dram", memory="dram", op="read", load="busy"}
@@ -276,13 +287,14 @@ tests:
         values: '100x30'
     alert_rule_test:
       - alertname: MemsondeGpuBelowFleet
-        eval_time: 15m
+        eval_time: 20m
         exp_alerts:
           - exp_labels:
               {instance: a, gpu: "4", UUID: GPU-4, model: H, severity: warning}
             exp_annotations:
               summary: "GPU 4 of a is slower than others of its model"
               description: >-
-                GPU-4 (H) reads its DRAM at 95% of the fleet's median. Action: inspect.
+                GPU-4 (H) reads its DRAM at 95% of the fleet's median, since 1970-01-01 00:05 UTC.
+                Job: team/train. Action: inspect.
               runbook: runbook.md#memsondegpubelowfleet
               runbook_url: file:///usr/share/doc/memsonde/runbook.md#memsondegpubelowfleet
