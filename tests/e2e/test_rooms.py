@@ -23,7 +23,7 @@ ROOMS = {
     "monitor": ["model", "config", "health", "control", "runner", "store", "history",
                 "report/json_values.h", "libsystemd"],
     "report": ["model", "jansson"],
-    "compare": ["model", "report", "jansson"],
+    "compare": ["model", "report", "health/finding_table.h", "jansson"],
     "history": ["model", "report", "health/peers.h", "jansson"],
     "accept": ["model", "report", "history", "jansson"],
     "evidence": ["model", "report", "history", "jansson", "libsystemd"],

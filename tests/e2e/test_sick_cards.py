@@ -145,11 +145,14 @@ def test_a_finding_of_both_the_check_and_the_daemon_is_said_once(machine, tmp_pa
         assert "data_errors in dram" in said and "daemon has found" not in said
 
 
-def test_corrections_that_the_check_and_the_daemon_met_in_different_probes_are_said_once(machine):
+def test_corrections_that_the_check_and_the_daemon_met_in_different_probes_are_said_once(machine, tmp_path):
     machine.simulate({"ecc_corrected_per_launch": 1})
     machine.serve(on_demand("dram"))
     trigger(machine, "dram", times=3, status=1)
     assert machine.run("check", "l2", "--brief", status=1).stdout == "degraded: GPU 0 ecc_corrections in l2\n"
+    report = tmp_path / "report.json"
+    report.write_text(machine.run("check", "l2", "--json", status=1).stdout)
+    assert machine.run("compare", report, status=1).stdout.count("ecc_corrections in") == 1
 
 
 def test_a_check_says_what_it_did_not_judge_and_what_the_daemon_has_found(machine):
