@@ -169,6 +169,7 @@ static int decode_tree(Fleet *fleet, const char *source, const json_t *tree, Err
         .wall_usec = field_wall_usec(tree, "time"),
         .health = field_health(tree),
         .cards_listed = field_count(tree, "gpus_listed"),
+        .has_listed_cards = json_is_number(json_object_get(tree, "gpus_listed")),
         .cards_expected = field_count(tree, "gpus_expected"),
         .first_gpu = fleet->gpu_count - json_array_size(gpus),
         .gpu_count = json_array_size(gpus),

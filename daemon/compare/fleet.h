@@ -77,6 +77,7 @@ typedef struct FleetReport {
     uint64_t wall_usec;
     Health health;
     uint32_t cards_listed, cards_expected; /* 0 if unknown */
+    bool has_listed_cards;                 /* a daemon has not, from its start until its first round */
     size_t first_gpu, gpu_count;
 } FleetReport;
 

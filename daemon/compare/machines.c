@@ -78,8 +78,8 @@ static int find_usual_cards(const Comparison *comparison, uint32_t usual[FLEET_G
     if (!votes)
         return -ENOMEM;
     FOR_EACH(report, comparison->reports, comparison->report_count) {
-        votes[group_of(fleet, *report)][(*report)->cards_listed]++;
-        totals[group_of(fleet, *report)]++;
+        votes[group_of(fleet, *report)][(*report)->cards_listed] += (*report)->has_listed_cards;
+        totals[group_of(fleet, *report)] += (*report)->has_listed_cards;
     }
     for (size_t group = 0; group < fleet->group_count; group++)
         for (uint32_t cards = 1; cards <= GPUS_MAX; cards++)
@@ -121,7 +121,8 @@ static bool gpus_explain_verdict(const Fleet *fleet, const FleetReport *report) 
 /* Its health is HEALTH_HEALTHY if there is none. */
 static Trouble trouble_of(const Fleet *fleet, const FleetReport *report, uint32_t expected, uint32_t usual,
                           uint32_t reported) {
-    uint32_t listed = report->cards_listed;
+    /* Without the driver's count, a card that the report lacks is not known to be missing. */
+    uint32_t listed = report->has_listed_cards ? report->cards_listed : expected ? expected : usual;
     if (report->driver_error[0])
         return (Trouble){report, TROUBLE_DRIVER, health_worse(report->health, HEALTH_UNKNOWN)};
     if (listed < expected)

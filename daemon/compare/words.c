@@ -121,6 +121,9 @@ void word_trouble(const Trouble *trouble, Text *out) {
         text_printf(out, "Its own report says that it is %s.", health_name(trouble->health));
     else if (trouble->cards >= trouble->wanted_cards)
         text_add(out, "Its report has no GPU.");
+    else if (!trouble->report->has_listed_cards)
+        text_printf(out, "Its daemon has not counted the cards yet, and its report has only %u of %u.",
+                    trouble->cards, trouble->wanted_cards);
     else
         text_printf(out,
                     "Its reports have only %u of its %u cards. The others were left out by --gpu, "

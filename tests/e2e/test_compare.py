@@ -175,6 +175,15 @@ def test_machines_that_are_short_of_cards(machine):
     assert troubles(compare(machine, whole[0], flags=["--expect-gpus=5"], status=2))
 
 
+def test_a_daemon_that_has_not_counted_its_cards_yet_is_not_short_of_them(machine):
+    restarted = [report(f"new{number}", 1, 1, gpus_listed=None, gpus_expected=2) for number in range(4)]
+    assert troubles(compare(machine, *restarted)) == {}
+    fleet = *restarted, report("a", 1, 1), report("b", 1, 1), report("half", 1, gpus_listed=None)
+    assert troubles(compare(machine, *fleet, status=3)) == {"half": "not_reported"}
+    emptied = report("emptied", 1, 1, gpus_listed=0, gpus_expected=2)
+    assert troubles(compare(machine, emptied, status=2)) == {"emptied": "fewer_than_expected"}
+
+
 def test_a_report_that_fails_for_a_reason_of_its_own_does_not_pass(machine):
     assert troubles(compare(machine, report("a", 1, health="degraded"), status=1)) == {"a": "own_verdict"}
 
