@@ -91,8 +91,14 @@ void recovery_fill_in(GpuState *state) {
         const ProbeState *probe = gpu_find_probe(state, finding->probe);
         const Reading *reading = probe ? slowest_reading(probe) : NULL;
         bool was_last_reading_slow = finding->bad_streak > 0;
-        if (reading && was_last_reading_slow && rule_of(finding)->is_about_speed &&
-            !finding->recovery.series.metric[0])
+        const FindingRule *rule = rule_of(finding);
+        if (!rule->is_about_speed || finding->recovery.series.metric[0])
+            continue;
+        if (reading && was_last_reading_slow) {
             finding->recovery = recovery_of(state, probe, reading, finding->value, finding->threshold);
+            finding->baseline_ratio = reading->baseline_ratio;
+        } else if (rule->rests_on_baseline) {
+            finding->baseline_ratio = finding->value;
+        }
     }
 }

@@ -14,5 +14,6 @@ Recovery recovery_of(const GpuState *state, const ProbeState *probe, const Readi
  * could not test it. */
 Sign recovery_sign(const Finding *finding, const RuleInput *input, Sign by_rule);
 
-/* For a state of release 0.1.0, which stored no Recovery: works it out from the probe's last readings. */
+/* For a state of release 0.1.0, which stored neither a Recovery nor the size of the loss: works them out from
+ * the probe's last readings. */
 void recovery_fill_in(GpuState *state);

@@ -3,5 +3,5 @@
 
 #include "model/snapshot.h"
 
-/* A finding keeps its `spared_gpu` until that GPU is seen to be slow too, even if the reading is dropped. */
+/* A finding keeps its `spared_gpu` until that GPU has such a finding too, even if the reading is dropped. */
 void spared_gpus_update(Snapshot *snapshot);

@@ -2,9 +2,14 @@
 
 #define MILD_BASELINE_RATIO 0.9
 
+bool finding_has_shareable_cause(const Finding *finding) {
+    return !finding_is_hint(finding) &&
+           (finding->cause == CAUSE_POWER || finding->cause == CAUSE_DRIVER_CHANGED);
+}
+
 static bool is_shared_loss(const Finding *finding) {
-    return (finding->cause == CAUSE_POWER || finding->cause == CAUSE_DRIVER_CHANGED) &&
-           finding->baseline_ratio >= MILD_BASELINE_RATIO && !finding->spared_gpu[0];
+    return finding_has_shareable_cause(finding) && finding->baseline_ratio >= MILD_BASELINE_RATIO &&
+           !finding->spared_gpu[0];
 }
 
 Cause gpu_shared_loss(const GpuState *state) {

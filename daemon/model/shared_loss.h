@@ -3,6 +3,9 @@
 
 #include "model/gpu_state.h"
 
+/* Whether it lowers the GPU's health with one of those two causes. */
+bool finding_has_shareable_cause(const Finding *finding);
+
 /* One of those two causes, if the GPU is degraded only by mild losses that no other GPU was seen to be
  * spared. Otherwise CAUSE_NONE. */
 Cause gpu_shared_loss(const GpuState *state);

@@ -351,6 +351,8 @@ static GpuState *decode_gpu(Decoder *decoder, json_t *object, Snapshot *snapshot
     state->stored.quiet_wall_usec = get_optional_count(&decoder->fields, object, "quiet_usec", INT64_MAX);
     state->stored.daily_reading_wall_usec =
         get_optional_count(&decoder->fields, object, "daily_reading_usec", INT64_MAX);
+    state->stored.shareable_loss_wall_usec =
+        get_optional_count(&decoder->fields, object, "shareable_loss_usec", INT64_MAX);
     decode_wear(&decoder->fields, json_object_get(object, "wear"), &state->stored);
     decode_findings(decoder, object, state);
     decode_each(decoder, object, "baselines", state, decode_baseline);

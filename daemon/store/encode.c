@@ -157,7 +157,7 @@ json_t *encode_gpu(const GpuState *state) {
                                        (*probe)->method, "errors_in_a_row",
                                        (json_int_t)MIN((*probe)->stored.errors_in_a_row, ERRORS_MAX)));
     }
-    return json_pack("{so so sI so sI sI sb sb sb sI sI sI so so so so so so so}", "gpu",
+    return json_pack("{so so sI so sI sI sb sb sb sI sI sI sI so so so so so so so}", "gpu",
                      encode_identity(&state->gpu), "dram_peak", number(stored->bus.peak), "bus_bits",
                      (json_int_t)stored->bus.bus_bits, "ecc", tristate(stored->ecc_enabled),
                      "best_link_generation", (json_int_t)stored->best_link.generation, "best_link_width",
@@ -165,7 +165,8 @@ json_t *encode_gpu(const GpuState *state) {
                      "judged_by_floor", judged_by & JUDGED_BY_FLOOR, "judged_by_peers",
                      judged_by & JUDGED_BY_PEERS, "measured_usec", (json_int_t)stored->measured_wall_usec,
                      "quiet_usec", (json_int_t)stored->quiet_wall_usec, "daily_reading_usec",
-                     (json_int_t)stored->daily_reading_wall_usec, "wear", encode_wear(stored), "findings",
+                     (json_int_t)stored->daily_reading_wall_usec, "shareable_loss_usec",
+                     (json_int_t)stored->shareable_loss_wall_usec, "wear", encode_wear(stored), "findings",
                      encode_findings(stored, false), "later_findings", encode_findings(stored, true),
                      "baselines", baselines, "results", results, "ran_well", ran_well, "failing", failing);
 }

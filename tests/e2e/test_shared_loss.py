@@ -1,4 +1,6 @@
 """A mild loss that the whole machine shares is no fault of one card. Only evidence changes which it is."""
+import json
+
 import pytest
 
 from harness.reports import on_demand, serve_learnt, trigger
@@ -40,6 +42,67 @@ def test_a_loss_stays_a_shared_one_for_the_gpu_that_recovers_last(machine):
     scrape = daemon.scrape()
     assert [each.labels["gpu"] for name in ("gpu_finding", "gpu_shared_loss")
             for each in scrape.find(name)] == ["1", "1"]
+    daemon.stop()
+    daemon = machine.serve()
+    trigger(machine, "dram")
+    assert sharing(daemon) == ["1"]
+
+
+def test_a_gpu_whose_loss_began_long_before_was_not_spared_when_it_recovers(machine):
+    daemon = serve_learnt(machine, {"count": 2})
+    for gpus in [JOB, CAPPED], [CAPPED, JOB], [JOB, {}]:
+        machine.simulate(*gpus)
+        trigger(machine, "dram", times=3)
+    assert sharing(daemon) == ["0"]
+
+
+@pytest.mark.parametrize("command", [["check", "dram", "--record"], ["trigger", "dram", "--gpu", "0"]])
+def test_a_reading_from_just_before_the_loss_spares_nobody(machine, command):
+    daemon = serve_learnt(machine, {"count": 2})
+    machine.simulate(CAPPED, {**CAPPED, **JOB})
+    machine.run(*command, status=1)
+    assert sharing(daemon) == ["0"]
+
+
+@pytest.mark.parametrize("dip", [0.988, 0.9])
+def test_a_dip_with_another_cause_leaves_a_gpu_spared(machine, dip):
+    daemon = serve_learnt(machine, {"count": 2})
+    for neighbour in {}, {"dram": dip}, {}:
+        machine.simulate(CAPPED, neighbour)
+        trigger(machine, "dram", status=1)
+        assert sharing(daemon) == []
+
+
+@pytest.mark.parametrize("is_recovering", [False, True])
+def test_a_shared_loss_that_the_first_release_stored_stays_one(machine, is_recovering):
+    daemon = serve_learnt(machine, {"count": 2})
+    for speed in [0.95, 1][:1 + is_recovering]:
+        machine.simulate({"dram": speed, "count": 2}, driver_version="590.1")
+        trigger(machine, "dram", status=1)
+    daemon.stop()
+    [path] = machine.folder.rglob("state.json")
+    state = json.loads(path.read_text())
+    old_fields = ("finding probe raised bad_streak good_streak cause since_usec last_usec value threshold "
+                  "message")
+    for gpu in state["gpus"]:
+        gpu["findings"] = [{name: each[name] for name in old_fields.split()} for each in gpu["findings"]]
+    path.write_text(json.dumps(state))
+    assert sharing(machine.serve()) == ["0", "1"]
+
+
+def test_the_runbooks_steps_for_an_intended_cap_never_page(machine):
+    card = {"count": 2, "name": "NVIDIA H100 80GB HBM3"}
+    daemon = serve_learnt(machine, card)
+    machine.simulate({**card, **CAPPED})
+    trigger(machine, "dram", status=1)
+    assert "below_floor" in {each.labels["finding"] for each in daemon.scrape().find("gpu_finding")}
+    daemon.stop()
+    daemon = machine.serve(on_demand("dram", health={"floor": {card["name"]: "80%"}}))
+    for _ in range(3):
+        trigger(machine, "dram", status=1)
+        assert sharing(daemon) == ["0", "1"]
+    machine.run("forget", "baselines", "--gpu", "all")
+    trigger(machine, "dram", times=2, status=0)
 
 
 @pytest.mark.parametrize("gpus, shared", [([CAPPED, CAPPED], 2), ([CAPPED, {}], 0)])
@@ -76,7 +139,9 @@ def serve_learnt_beside_jobs(machine):
     return daemon
 
 
-@pytest.mark.parametrize("neighbour", [TRAFFIC, {"faults": {"cuCtxCreate": "crash"}}])
+@pytest.mark.parametrize("neighbour", [
+    TRAFFIC, {**JOB, "dma": {"to_gpu": 400, "from_gpu": 400}, "nvlink": "counted"},
+    {"faults": {"cuCtxCreate": "crash"}}])
 def test_a_gpu_that_was_spared_counts_after_its_reading_has_gone(machine, neighbour):
     daemon = serve_learnt_beside_jobs(machine)
     machine.simulate({**CAPPED, **JOB}, JOB)
