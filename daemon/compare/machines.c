@@ -70,24 +70,6 @@ static size_t group_of(const Fleet *fleet, const FleetReport *report) {
     return report->gpu_count ? fleet->gpus[report->first_gpu].group : fleet->group_count;
 }
 
-/* For each group, the count of cards that more than half of its machines have, or 0. */
-static int find_usual_cards(const Comparison *comparison, uint32_t usual[FLEET_GROUPS_MAX + 1]) {
-    const Fleet *fleet = comparison->fleet;
-    AUTO_FREE uint32_t(*votes)[GPUS_MAX + 1] = calloc(fleet->group_count + 1, sizeof *votes);
-    uint32_t totals[FLEET_GROUPS_MAX + 1] = {0};
-    if (!votes)
-        return -ENOMEM;
-    FOR_EACH(report, comparison->reports, comparison->report_count) {
-        votes[group_of(fleet, *report)][(*report)->cards_listed] += (*report)->has_listed_cards;
-        totals[group_of(fleet, *report)] += (*report)->has_listed_cards;
-    }
-    for (size_t group = 0; group < fleet->group_count; group++)
-        for (uint32_t cards = 1; cards <= GPUS_MAX; cards++)
-            if (2 * votes[group][cards] > totals[group])
-                usual[group] = cards;
-    return 0;
-}
-
 /* What the members of one machine add up to. */
 typedef struct Reported {
     const char *hostname;
@@ -109,6 +91,27 @@ static uint32_t count_reported_cards(const Comparison *comparison, Reported *rep
         last = member->gpu;
     }
     return reported->cards;
+}
+
+/* For each group, the count of cards that more than half of its machines have, or 0. */
+static int find_usual_cards(const Comparison *comparison, uint32_t usual[FLEET_GROUPS_MAX + 1]) {
+    const Fleet *fleet = comparison->fleet;
+    AUTO_FREE uint32_t(*votes)[GPUS_MAX + 1] = calloc(fleet->group_count + 1, sizeof *votes);
+    uint32_t totals[FLEET_GROUPS_MAX + 1] = {0};
+    if (!votes)
+        return -ENOMEM;
+    Reported reported = {0};
+    FOR_EACH(report, comparison->reports, comparison->report_count) {
+        uint32_t cards = count_reported_cards(comparison, &reported, (*report)->hostname);
+        cards = (*report)->has_listed_cards ? (*report)->cards_listed : MIN(cards, GPUS_MAX);
+        votes[group_of(fleet, *report)][cards]++;
+        totals[group_of(fleet, *report)]++;
+    }
+    for (size_t group = 0; group < fleet->group_count; group++)
+        for (uint32_t cards = 1; cards <= GPUS_MAX; cards++)
+            if (2 * votes[group][cards] > totals[group])
+                usual[group] = cards;
+    return 0;
 }
 
 static bool gpus_explain_verdict(const Fleet *fleet, const FleetReport *report) {

@@ -184,6 +184,15 @@ def test_a_daemon_that_has_not_counted_its_cards_yet_is_not_short_of_them(machin
     assert troubles(compare(machine, emptied, status=2)) == {"emptied": "fewer_than_expected"}
 
 
+@pytest.mark.parametrize("usual, status, expected", [
+    (1, 0, {}), (2, 2, {"single": "fewer_than_usual"})])
+def test_machines_that_have_not_counted_their_cards_count_towards_the_usual_number(
+        machine, usual, status, expected):
+    restarted = [report(f"new{number}", *[1] * usual, gpus_listed=None) for number in range(7)]
+    counted = [report(f"pair{number}", 1, 1) for number in range(2 if usual == 1 else 0)]
+    assert troubles(compare(machine, *restarted, *counted, report("single", 1), status=status)) == expected
+
+
 def test_a_report_that_fails_for_a_reason_of_its_own_does_not_pass(machine):
     assert troubles(compare(machine, report("a", 1, health="degraded"), status=1)) == {"a": "own_verdict"}
 
