@@ -49,7 +49,7 @@ def test_every_label_and_json_field_is_listed(machine, plain_build):
         "schedules": [{"name": "all", "probes": ["soak", *machine.run("probes", "--brief").stdout.split()]}]})
     trigger(machine, "all")
     machine.run("hold", "job", "--scope", "job", "--job", "7")
-    samples = daemon.scrape().samples
+    samples = daemon.wait_for(lambda scrape: scrape.find("gpu_job_info")).samples
     report = machine.report("status", status=2)
     machine.simulate(driver="absent")
     trigger(machine, "all")
