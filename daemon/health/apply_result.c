@@ -302,6 +302,7 @@ void apply_round_end(HealthCore *core, const RoundInfo *round, Instant now) {
         }
         findings_report_changes(core, *state, NULL);
     }
+    spared_gpus_drop_future_losses(&core->snapshot, now.wall_usec);
     spared_gpus_update(&core->snapshot);
     core->snapshot.generation++;
 }

@@ -4,6 +4,7 @@
 #include "health/edit.h"
 #include "health/findings.h"
 #include "health/recovery.h"
+#include "health/spared_gpus.h"
 
 void core_configure(HealthCore *core, const HealthPolicy *policy) {
     Snapshot *snapshot = &core->snapshot;
@@ -22,5 +23,6 @@ void core_configure(HealthCore *core, const HealthPolicy *policy) {
         findings_fit_to_policy(state, policy);
         findings_report_changes(core, state, NULL);
     }
+    spared_gpus_update(snapshot);
     snapshot->generation++;
 }

@@ -86,19 +86,30 @@ static const Reading *slowest_reading(const ProbeState *probe) {
     return slowest;
 }
 
+/* The value of a finding about speed against the baseline is the share of it that the probe read. */
+static double stored_baseline_ratio(const GpuState *state, const char *probe) {
+    double lowest = NAN;
+    FOR_EACH(finding, state->stored.findings, state->stored.finding_count) {
+        const FindingRule *rule = rule_of(finding);
+        if (finding->raised && !finding_is_hint(finding) && rule->is_about_speed && rule->rests_on_baseline &&
+            equal(finding->probe, probe))
+            lowest = fmin(lowest, finding->value);
+    }
+    return lowest;
+}
+
 void recovery_fill_in(GpuState *state) {
     FOR_EACH(finding, state->stored.findings, state->stored.finding_count) {
         const ProbeState *probe = gpu_find_probe(state, finding->probe);
         const Reading *reading = probe ? slowest_reading(probe) : NULL;
         bool was_last_reading_slow = finding->bad_streak > 0;
-        const FindingRule *rule = rule_of(finding);
-        if (!rule->is_about_speed || finding->recovery.series.metric[0])
+        if (!rule_of(finding)->is_about_speed || finding->recovery.series.metric[0])
             continue;
         if (reading && was_last_reading_slow) {
             finding->recovery = recovery_of(state, probe, reading, finding->value, finding->threshold);
             finding->baseline_ratio = reading->baseline_ratio;
-        } else if (rule->rests_on_baseline) {
-            finding->baseline_ratio = finding->value;
+        } else if (isnan(finding->baseline_ratio)) {
+            finding->baseline_ratio = stored_baseline_ratio(state, finding->probe);
         }
     }
 }

@@ -6,7 +6,7 @@
 
 static bool has_raised_shareable_loss(const GpuState *state) {
     FOR_EACH(finding, state->stored.findings, state->stored.finding_count) {
-        if (finding->raised && finding_has_shareable_cause(finding))
+        if (finding->raised && finding_is_shareable_loss(finding))
             return true;
     }
     return false;
@@ -28,7 +28,9 @@ static void note_losses(Snapshot *snapshot) {
     FOR_EACH(state, snapshot->gpus, snapshot->gpu_count) {
         GpuStored *stored = &(*state)->stored;
         FOR_EACH(finding, stored->findings, stored->finding_count) {
-            if (finding->bad_streak > 0 && finding_has_shareable_cause(finding))
+            /* Release 0.1.0 stored no time, not even for a GPU that had begun to recover. */
+            bool lacks_time = finding->raised && stored->shareable_loss_wall_usec == 0;
+            if ((finding->bad_streak > 0 || lacks_time) && finding_is_shareable_loss(finding))
                 stored->shareable_loss_wall_usec = MAX(stored->shareable_loss_wall_usec, newest_wall_usec);
         }
     }
@@ -73,5 +75,12 @@ void spared_gpus_update(Snapshot *snapshot) {
             if (finding->cause != CAUSE_NONE && finding_is_raised_or_suspected(finding))
                 update(snapshot, *state, finding);
         }
+    }
+}
+
+void spared_gpus_drop_future_losses(Snapshot *snapshot, uint64_t now_wall_usec) {
+    FOR_EACH(state, snapshot->gpus, snapshot->gpu_count) {
+        if ((*state)->stored.shareable_loss_wall_usec > now_wall_usec)
+            (*state)->stored.shareable_loss_wall_usec = 0;
     }
 }

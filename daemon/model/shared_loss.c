@@ -2,14 +2,9 @@
 
 #define MILD_BASELINE_RATIO 0.9
 
-bool finding_has_shareable_cause(const Finding *finding) {
-    return !finding_is_hint(finding) &&
+bool finding_is_shareable_loss(const Finding *finding) {
+    return !finding_is_hint(finding) && finding->baseline_ratio >= MILD_BASELINE_RATIO &&
            (finding->cause == CAUSE_POWER || finding->cause == CAUSE_DRIVER_CHANGED);
-}
-
-static bool is_shared_loss(const Finding *finding) {
-    return finding_has_shareable_cause(finding) && finding->baseline_ratio >= MILD_BASELINE_RATIO &&
-           !finding->spared_gpu[0];
 }
 
 Cause gpu_shared_loss(const GpuState *state) {
@@ -17,7 +12,7 @@ Cause gpu_shared_loss(const GpuState *state) {
     FOR_EACH(finding, state->stored.findings, state->stored.finding_count) {
         if (!finding->raised || finding_is_hint(finding))
             continue;
-        if (!is_shared_loss(finding))
+        if (!finding_is_shareable_loss(finding) || finding->spared_gpu[0])
             return CAUSE_NONE;
         cause = cause ? cause : finding->cause;
     }
