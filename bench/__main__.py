@@ -15,6 +15,7 @@ OPS = ("read", "write", "copy")
 PROCESSES = 20
 UNITS = {
     "bytes_per_second": (1e-9, "GB/s"),
+    "bytes": (1 / 1024, "KiB"),
     "seconds": (1e9, "ns"),
     "cycles": (1, "cycles"),
     "ratio": (100, "%")}
@@ -45,7 +46,7 @@ def print_readings(rounds: list[Round]) -> None:
     rows = []
     for (probe, metric, labels), values in series.items():
         if not metric.endswith("efficiency_ratio"):
-            scale, unit = next(UNITS[ending] for ending in UNITS if metric.endswith(ending))
+            scale, unit = next((UNITS[ending] for ending in UNITS if metric.endswith(ending)), (1, ""))
             shares = series.get((probe, "bandwidth_efficiency_ratio", labels)) if unit == "GB/s" else None
             rows.append((probe, metric, labels, f"{scale * statistics.median(values):.5g} {unit}",
                          f"{statistics.median(shares):.2%}" if shares else "", spread(values)))

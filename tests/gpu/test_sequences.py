@@ -12,8 +12,8 @@ from bench import ROOT
 from bench.product import check
 
 PROBES = ["dram", "l2", "l1", "shared", "banks", "coalescing", "latency", "multiply", "pcie", "sram"]
-SPEEDS = ("bandwidth_bytes_per_second", "coalescing_bandwidth_bytes_per_second", "latency_seconds",
-          "bank_access_cycles")
+METRICS = ("bandwidth_bytes_per_second", "coalescing_bandwidth_bytes_per_second", "latency_seconds",
+           "bank_access_cycles", "sram_tested_bytes")
 # It leaves as soon as it has freed the memory, so the clearing is under way when it has gone.
 FILLING_JOB = """
 import os
@@ -29,11 +29,11 @@ os._exit(0)
 """
 
 
-def speeds(rounds, probe):
+def values_by_series(rounds, probe):
     values = collections.defaultdict(list)
     for each in rounds:
         for reading in each.readings():
-            if reading["probe"] == probe and reading["metric"] in SPEEDS:
+            if reading["probe"] == probe and reading["metric"] in METRICS:
                 values[reading["metric"], *reading["labels"].values()].append(reading["value"])
     return values
 
@@ -45,8 +45,8 @@ def usual_rounds(card):
 
 @pytest.mark.parametrize("probe", PROBES)
 def test_a_reading_after_a_sweep_is_as_it_is_without_one(card, usual_rounds, probe):
-    usual = speeds(usual_rounds, probe)
-    after = speeds([check(card, "sweep", "patterns=address", probe) for _ in range(3)], probe)
+    usual = values_by_series(usual_rounds, probe)
+    after = values_by_series([check(card, "sweep", "patterns=address", probe) for _ in range(3)], probe)
     assert usual and set(after) == set(usual)
     worst = 0
     for series, values in usual.items():
