@@ -11,9 +11,9 @@ import yaml
 from bench import ROOT
 from bench.product import check
 
-PROBES = ["dram", "l2", "l1", "shared", "banks", "coalescing", "latency", "multiply", "pcie", "sram"]
-METRICS = ("bandwidth_bytes_per_second", "coalescing_bandwidth_bytes_per_second", "latency_seconds",
-           "bank_access_cycles", "sram_tested_bytes")
+PROBES = ["dram", "l2", "l1", "shared", "banks", "coalescing", "latency", "multiply", "pcie"]
+SPEEDS = ("bandwidth_bytes_per_second", "coalescing_bandwidth_bytes_per_second", "latency_seconds",
+          "bank_access_cycles")
 # It leaves as soon as it has freed the memory, so the clearing is under way when it has gone.
 FILLING_JOB = """
 import os
@@ -29,11 +29,11 @@ os._exit(0)
 """
 
 
-def values_by_series(rounds, probe):
+def speeds(rounds, probe):
     values = collections.defaultdict(list)
     for each in rounds:
         for reading in each.readings():
-            if reading["probe"] == probe and reading["metric"] in METRICS:
+            if reading["probe"] == probe and reading["metric"] in SPEEDS:
                 values[reading["metric"], *reading["labels"].values()].append(reading["value"])
     return values
 
@@ -45,8 +45,8 @@ def usual_rounds(card):
 
 @pytest.mark.parametrize("probe", PROBES)
 def test_a_reading_after_a_sweep_is_as_it_is_without_one(card, usual_rounds, probe):
-    usual = values_by_series(usual_rounds, probe)
-    after = values_by_series([check(card, "sweep", "patterns=address", probe) for _ in range(3)], probe)
+    usual = speeds(usual_rounds, probe)
+    after = speeds([check(card, "sweep", "patterns=address", probe) for _ in range(3)], probe)
     assert usual and set(after) == set(usual)
     worst = 0
     for series, values in usual.items():
@@ -56,6 +56,17 @@ def test_a_reading_after_a_sweep_is_as_it_is_without_one(card, usual_rounds, pro
         worst = max(worst, *errors, key=abs)
         assert max(map(abs, errors)) <= allowed, (series, errors, allowed)
     print(f"{probe}: at most {worst:+.2%}")
+
+
+def test_sram_covers_as_much_after_a_sweep_as_without_one(card):
+    """It counts about 6% more of the L1 in a full round than alone, so both kinds of round run it alone."""
+    def tested_bytes(memory, rounds):
+        return statistics.median(each.reading("sram_tested_bytes", memory=memory)["value"] for each in rounds)
+
+    usual = [check(card, "sram") for _ in range(3)]
+    after = [check(card, "sweep", "patterns=address", "sram") for _ in range(3)]
+    for memory, allowed in ("shared", 0), ("registers", 0), ("l1", 0.03):
+        assert tested_bytes(memory, after) == pytest.approx(tested_bytes(memory, usual), rel=allowed), memory
 
 
 def test_dram_reads_true_at_once_after_a_job_that_filled_the_memory(card, dram_rounds):

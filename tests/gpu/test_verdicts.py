@@ -22,7 +22,7 @@ def test_200_rounds_raise_nothing(card, machine):
     lowest = {}
     for _ in range(200):
         gpu = machine.report("trigger", "full", status=None)["gpus"][0]
-        assert (gpu["health"], gpu["findings"]) == ("healthy", [])
+        assert (gpu["health"], gpu["findings"]) == ("healthy", []), f"{gpu['findings']}\n{daemon.log()}"
         for run in gpu["probes"]:
             lowest[run["probe"]] = min([lowest.get(run["probe"], 1),
                                         *(each.get("baseline_ratio", 1) for each in run["readings"])])
