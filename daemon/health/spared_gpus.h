@@ -3,7 +3,7 @@
 
 #include "model/snapshot.h"
 
-/* A finding keeps its `spared_gpu` until that GPU has such a finding too, even if the reading is dropped. */
+/* A finding keeps its `spared_gpu` until that GPU has a shareable loss, even if the reading is dropped. */
 void spared_gpus_update(Snapshot *snapshot);
 
 /* After the clock is set back, the time of an old loss would keep its GPU from counting as spared. */
