@@ -10,6 +10,7 @@ import pathlib
 import random
 import re
 import select
+import statistics
 import subprocess
 import tempfile
 import time
@@ -34,6 +35,7 @@ LIMIT_SECONDS = 5
 LIMIT_BYTES = 200 * MIB
 # The time is proportional to the input, so without this, noise would decide whether it grows too fast.
 TIMING_NOISE = 0.05
+SHORT_RUNS_A_SIDE = 5
 
 
 @dataclasses.dataclass
@@ -156,6 +158,12 @@ def run(gpus: int, source: str, path: str, pieces: Iterable[bytes] = ()) -> Cost
                 len(answer["outliers"]), is_right)
 
 
+def mean_of(costs: list[Cost]) -> Cost:
+    return dataclasses.replace(costs[0], wall_seconds=statistics.mean(cost.wall_seconds for cost in costs),
+                               cpu_seconds=statistics.mean(cost.cpu_seconds for cost in costs),
+                               is_right=all(cost.is_right for cost in costs))
+
+
 def measure() -> list[Cost]:
     """A folder, the same through pdsh and through a pipe, and last ten times as many through a pipe."""
     templates = [template_of(preset) for preset in PRESETS]
@@ -163,8 +171,12 @@ def measure() -> list[Cost]:
         input_bytes = sum(pathlib.Path(folder, f"node{machine}.json").write_bytes(text)
                           for machine, text in enumerate(reports(templates, GPUS)))
         from_folder = dataclasses.replace(run(GPUS, "folder", folder), input_bytes=input_bytes)
-    return [from_folder, run(GPUS, "pdsh", "-", labelled(reports(templates, GPUS))),
-            *(run(gpus, "pipe", "-", reports(templates, gpus)) for gpus in (GPUS, 10 * GPUS))]
+    from_pdsh = run(GPUS, "pdsh", "-", labelled(reports(templates, GPUS)))
+    # One short run varies by more than TIMING_NOISE, so several stand on each side of the long one.
+    sizes = SHORT_RUNS_A_SIDE * [GPUS] + [10 * GPUS] + SHORT_RUNS_A_SIDE * [GPUS]
+    piped = [run(gpus, "pipe", "-", reports(templates, gpus)) for gpus in sizes]
+    many = piped.pop(SHORT_RUNS_A_SIDE)
+    return [from_folder, from_pdsh, mean_of(piped), many]
 
 
 def misses(costs: list[Cost]) -> Iterator[str]:
