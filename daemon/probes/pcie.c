@@ -9,18 +9,24 @@
 
 #include "base/statistics.h"
 #include "probes/kind.h"
+#include "probes/other_traffic.h"
 
 enum {
     SIZE
 };
 enum {
     READ,
-    WRITE
+    WRITE,
+    DIRECTION_COUNT
 };
 
 #define PASSES 5
 #define DEFAULT_BYTES (64 * MIB)
 #define NODES_MAX 1024
+/* Under these shares, a rate may come from other traffic. The second is above the floor and the limit that
+ * peers set. */
+#define BASELINE_SHARE_MIN 0.9
+#define LINK_SHARE_MIN (1.0 / 3)
 
 static const OptionSpec option_specs[] = {
     [SIZE] = {"size", "bytes in each copy", OPTION_SIZE, .minimum = 4 * KIB, .maximum = GIB},
@@ -121,11 +127,49 @@ static Reading measure(ProbeContext *context, unsigned direction, void *host, ui
         reading.facts[FACT_LINK_WIDTH] = link.width;
         reading.facts[FACT_BEST_LINK_GENERATION] = link.best_generation;
         reading.facts[FACT_BEST_LINK_WIDTH] = link.best_width;
-        if (link.generation < link.best_generation || link.width < link.best_width)
-            context_remark(context, "the link runs at PCIe %u x%u, and the card can run at PCIe %u x%u",
-                           link.generation, link.width, link.best_generation, link.best_width);
     }
     return reading;
+}
+
+static void measure_round_trip(ProbeContext *context, void *host, uint64_t bytes,
+                               Reading ret[static DIRECTION_COUNT]) {
+    Check check = context_new_check(context);
+    context_fill(context, context->arena, bytes, check);
+    ret[WRITE] = measure(context, WRITE, host, bytes);
+    context_fill(context, context->arena, bytes, context_new_check(context));
+    ret[READ] = measure(context, READ, host, bytes);
+    context_verify(context, context->arena, bytes, check);
+}
+
+static bool is_slow(const ProbeContext *context, const OptionValue *options, const Reading *reading) {
+    /* A small copy is far under the link's rate by nature. */
+    return reading->value < BASELINE_SHARE_MIN * context->baselines[reading->spec] ||
+           (!options[SIZE].number && reading->value < LINK_SHARE_MIN * reading->reference);
+}
+
+/* Other traffic in the host or on the switch only ever lowers a reading, so the best of each is kept. */
+static void measure_best(ProbeContext *context, const OptionValue *options, void *host, uint64_t bytes,
+                         Reading best[static DIRECTION_COUNT]) {
+    measure_round_trip(context, host, bytes, best);
+    uint64_t until_usec = monotonic_usec() + OTHER_TRAFFIC_WAIT_USEC;
+    while (context_ok(context) && context->summary.data_errors == 0 && monotonic_usec() < until_usec &&
+           (is_slow(context, options, &best[READ]) || is_slow(context, options, &best[WRITE]))) {
+        context->pause(context->worker, OTHER_TRAFFIC_PAUSE_USEC);
+        Reading again[DIRECTION_COUNT];
+        measure_round_trip(context, host, bytes, again);
+        for (unsigned direction = 0; direction < DIRECTION_COUNT; direction++)
+            best[direction] =
+                again[direction].value > best[direction].value ? again[direction] : best[direction];
+    }
+}
+
+static void remark_on_link(ProbeContext *context, const Reading *reading) {
+    const double *facts = reading->facts;
+    if (facts[FACT_LINK_GENERATION] < facts[FACT_BEST_LINK_GENERATION] ||
+        facts[FACT_LINK_WIDTH] < facts[FACT_BEST_LINK_WIDTH])
+        context_remark(context, "the link runs at PCIe %.0f x%.0f, and the card can run at PCIe %.0f x%.0f",
+                       facts[FACT_LINK_GENERATION], facts[FACT_LINK_WIDTH], facts[FACT_BEST_LINK_GENERATION],
+                       facts[FACT_BEST_LINK_WIDTH]);
 }
 
 static void run(ProbeContext *context, const OptionValue *options) {
@@ -141,16 +185,13 @@ static void run(ProbeContext *context, const OptionValue *options) {
     madvise(host, bytes, MADV_HUGEPAGE); /* fewer pages to pin */
 
     if (device_pin(context->device, host, bytes)) {
-        Check check = context_new_check(context);
-        context_fill(context, context->arena, bytes, check);
-        Reading written = measure(context, WRITE, host, bytes);
-        context_fill(context, context->arena, bytes, context_new_check(context));
-        Reading read = measure(context, READ, host, bytes);
-        context_verify(context, context->arena, bytes, check);
-
-        read.facts[FACT_NUMA_NODE] = written.facts[FACT_NUMA_NODE] = placed ? (double)node : NAN;
-        context_report(context, read);
-        context_report(context, written);
+        Reading readings[DIRECTION_COUNT];
+        measure_best(context, options, host, bytes, readings);
+        FOR_EACH(reading, readings, DIRECTION_COUNT) {
+            reading->facts[FACT_NUMA_NODE] = placed ? (double)node : NAN;
+            remark_on_link(context, reading);
+            context_report(context, *reading);
+        }
         device_unpin(context->device, host);
     }
     munmap(host, bytes);
@@ -161,10 +202,10 @@ const ProbeKind pcie_probe = {
     .spec = {.kind = "pcie",
              .help = "pinned copies to and from the host, against the link's rate",
              .method_version = 1,
-             .idle_tolerance = 0.25,
+             .idle_tolerance = 0.45,
              .busy_tolerance = 0.5,
              .peer_tolerance = 2.0 / 3,
-             .flags = PROBE_ONE_GPU_AT_A_TIME | PROBE_IN_FULL | PROBE_MISTAKES_OTHER_TRAFFIC,
+             .flags = PROBE_ONE_GPU_AT_A_TIME | PROBE_IN_FULL,
              WITH_OPTIONS(option_specs),
              WITH_READINGS(reading_specs)},
     .plan = plan,

@@ -40,6 +40,34 @@ def test_what_is_still_slow_after_the_wait_is_believed(machine):
     assert gpu["probes"][0]["duration_seconds"] > 1
 
 
+@pytest.mark.parametrize("has_baseline, share", [(False, 0.2), (True, 0.5)])
+def test_pcie_waits_for_other_traffic_to_end(machine, has_baseline, share):
+    machine.serve(on_demand("pcie"))
+    if has_baseline:
+        trigger(machine, "pcie", times=5)
+    usual = speeds(machine.report("check", "pcie")["gpus"][0], "pcie")
+    machine.simulate({"later": {"until_launches": 8, "pcie": share}})
+    assert speeds(machine.report("check", "pcie")["gpus"][0], "pcie") == pytest.approx(usual, rel=0.02)
+
+
+def test_a_host_may_take_a_third_of_the_pcie_speed_but_a_lasting_halving_is_a_finding(machine):
+    machine.serve(on_demand("pcie", health={"confirm": 1}))
+    trigger(machine, "pcie", times=5)
+    machine.simulate({"pcie": 0.62})
+    trigger(machine, "pcie", status=0)
+    machine.simulate({"pcie": 0.5})
+    [gpu] = trigger(machine, "pcie", status=1)["gpus"]
+    assert finding(gpu, "below_baseline")["action"] == "inspect"
+    assert gpu["probes"][0]["duration_seconds"] > 1
+
+
+def test_a_small_copy_is_measured_once(machine):
+    machine.simulate({"pcie": 0.3})  # a real card is at least this slow with so few bytes
+    [gpu] = machine.report("check", "pcie", "size=4KiB")["gpus"]
+    assert reading(gpu, "bandwidth_efficiency_ratio", op="read")["value"] < 0.3
+    assert gpu["probes"][0]["verified_bytes"] == 4096
+
+
 def test_a_clock_that_is_doubled_already_is_not_doubled_again(machine):
     machine.simulate({"preset": "gb10", "peak_memory_clock_mhz": 8533})
     [gpu] = machine.report("check", "dram")["gpus"]

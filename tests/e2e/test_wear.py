@@ -136,7 +136,7 @@ def test_a_storm_of_replays_stops_only_the_learning_of_pcie(machine):
     for count in range(0, 20000, 5000):
         machine.simulate({"pcie_replays": count})
         trigger(machine, "both")
-    machine.simulate({"pcie_replays": 20000, "dram": 0.9, "pcie": 0.7})
+    machine.simulate({"pcie_replays": 20000, "dram": 0.9, "pcie": 0.5})
     [gpu] = trigger(machine, "both")["gpus"]
     assert [each["probe"] for each in gpu["findings"] if each["finding"] == "below_baseline"] == ["dram"]
 

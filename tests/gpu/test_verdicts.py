@@ -1,10 +1,21 @@
 """A sound card raises nothing, and a wrong bit is found."""
+import contextlib
+import os
 import subprocess
+import sys
 
 import pytest
 
 from bench import GIB, MIB
 from bench.product import check
+
+COPY_HOST_MEMORY = """
+source = bytearray(b"x") * (256 << 20)
+target = bytearray(source)
+print(flush=True)
+while True:
+    target[:] = source
+"""
 
 
 def test_a_real_scrape_passes_promtool(card, machine):
@@ -29,6 +40,23 @@ def test_200_rounds_raise_nothing(card, machine):
     print(lowest)
     assert {"floor", "baseline"} <= set(gpu["judged_by"])
     assert daemon.scrape().total("probe_runs_total", outcome="ok") >= 200 * len(probes)
+
+
+def test_work_in_the_hosts_memory_does_not_degrade_the_card(card, machine):
+    machine.serve({"gpus": {"include": [card.uuid]}, "schedules": [{"name": "link", "probes": "pcie"}]})
+    for _ in range(5):
+        machine.run("trigger", "link")
+    with contextlib.ExitStack() as stack:
+        for _ in range(min(len(os.sched_getaffinity(0)) // 2, 8)):
+            job = stack.enter_context(subprocess.Popen([sys.executable, "-c", COPY_HOST_MEMORY],
+                                                       stdout=subprocess.PIPE))
+            stack.callback(job.kill)
+            assert job.stdout.readline()
+        gpus = [machine.report("trigger", "link", status=None)["gpus"][0] for _ in range(5)]
+    print([(round(min(each["baseline_ratio"] for each in run["readings"] if "baseline_ratio" in each), 2),
+            run["duration_seconds"]) for gpu in gpus for run in gpu["probes"]])
+    assert [gpu["findings"] for gpu in gpus] == 5 * [[]]
+    assert "baseline" in gpus[-1]["judged_by"]
 
 
 @pytest.mark.parametrize("arguments, kernel, offset", [
