@@ -70,6 +70,20 @@ static size_t group_of(const Fleet *fleet, const FleetReport *report) {
     return report->gpu_count ? fleet->gpus[report->first_gpu].group : fleet->group_count;
 }
 
+/* The MIG instances of a card follow each other. */
+static bool is_another_card(const FleetGpu *last, const FleetGpu *gpu) {
+    return !last || !last->uuid[0] || last->uuid != gpu->uuid;
+}
+
+static uint32_t count_cards_in_report(const Fleet *fleet, const FleetReport *report) {
+    uint32_t cards = 0;
+    for (size_t i = 0; i < report->gpu_count; i++) {
+        const FleetGpu *gpu = &fleet->gpus[report->first_gpu + i];
+        cards += is_another_card(i > 0 ? gpu - 1 : NULL, gpu);
+    }
+    return cards;
+}
+
 /* What the members of one machine add up to. */
 typedef struct Reported {
     const char *hostname;
@@ -87,7 +101,7 @@ static uint32_t count_reported_cards(const Comparison *comparison, Reported *rep
         const Member *member = &comparison->members[reported->next_member];
         if (member->hostname != hostname)
             break;
-        reported->cards += !last || !last->uuid[0] || last->uuid != member->gpu->uuid;
+        reported->cards += is_another_card(last, member->gpu);
         last = member->gpu;
     }
     return reported->cards;
@@ -100,10 +114,9 @@ static int find_usual_cards(const Comparison *comparison, uint32_t usual[FLEET_G
     uint32_t totals[FLEET_GROUPS_MAX + 1] = {0};
     if (!votes)
         return -ENOMEM;
-    Reported reported = {0};
     FOR_EACH(report, comparison->reports, comparison->report_count) {
-        uint32_t cards = count_reported_cards(comparison, &reported, (*report)->hostname);
-        cards = (*report)->has_listed_cards ? (*report)->cards_listed : MIN(cards, GPUS_MAX);
+        uint32_t cards = (*report)->has_listed_cards ? (*report)->cards_listed
+                                                     : MIN(count_cards_in_report(fleet, *report), GPUS_MAX);
         votes[group_of(fleet, *report)][cards]++;
         totals[group_of(fleet, *report)]++;
     }

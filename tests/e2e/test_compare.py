@@ -193,6 +193,12 @@ def test_machines_that_have_not_counted_their_cards_count_towards_the_usual_numb
     assert troubles(compare(machine, *restarted, *counted, report("single", 1), status=status)) == expected
 
 
+def test_machines_that_share_a_name_do_not_add_up_to_the_usual_number(machine):
+    namesakes = [{**report(f"n{number}", 1, 1, gpus_listed=None), "hostname": "localhost"}
+                 for number in range(3)]
+    assert troubles(compare(machine, *namesakes, report("a", 1, 1), status=0)) == {}
+
+
 def test_a_report_that_fails_for_a_reason_of_its_own_does_not_pass(machine):
     assert troubles(compare(machine, report("a", 1, health="degraded"), status=1)) == {"a": "own_verdict"}
 
