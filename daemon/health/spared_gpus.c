@@ -30,7 +30,7 @@ static void note_losses(Snapshot *snapshot) {
         FOR_EACH(finding, stored->findings, stored->finding_count) {
             /* Release 0.1.0 stored no time, not even for a GPU that had begun to recover. */
             bool lacks_time = finding->raised && stored->shareable_loss_wall_usec == 0;
-            if ((finding->bad_streak > 0 || lacks_time) && finding_is_shareable_loss(finding))
+            if ((finding->bad_streak > 0 || lacks_time) && finding_has_shareable_cause(finding))
                 stored->shareable_loss_wall_usec = MAX(stored->shareable_loss_wall_usec, newest_wall_usec);
         }
     }

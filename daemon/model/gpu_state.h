@@ -68,7 +68,7 @@ typedef struct GpuStored {
     uint64_t measured_wall_usec;
     uint64_t quiet_wall_usec; /* when its DRAM's speed was last measured with other traffic ruled out */
     uint64_t daily_reading_wall_usec;
-    uint64_t shareable_loss_wall_usec; /* when it last had a loss that model/shared_loss.h calls shareable */
+    uint64_t shareable_loss_wall_usec; /* when it was last slow with a cause of model/shared_loss.h */
     uint64_t wear_counts[COUNTER_COUNT], wear_wall_usec; /* the last that were known, and when that was */
     bool quarantined; /* CUDA met a memory error that NVML has not shown, so no probe runs */
     Baseline *baselines;

@@ -2,9 +2,13 @@
 
 #define MILD_BASELINE_RATIO 0.9
 
-bool finding_is_shareable_loss(const Finding *finding) {
-    return !finding_is_hint(finding) && finding->baseline_ratio >= MILD_BASELINE_RATIO &&
+bool finding_has_shareable_cause(const Finding *finding) {
+    return !finding_is_hint(finding) &&
            (finding->cause == CAUSE_POWER || finding->cause == CAUSE_DRIVER_CHANGED);
+}
+
+bool finding_is_shareable_loss(const Finding *finding) {
+    return finding_has_shareable_cause(finding) && finding->baseline_ratio >= MILD_BASELINE_RATIO;
 }
 
 Cause gpu_shared_loss(const GpuState *state) {

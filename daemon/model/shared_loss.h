@@ -3,7 +3,9 @@
 
 #include "model/gpu_state.h"
 
-/* Whether it is a mild loss that lowers the GPU's health with one of those two causes. */
+/* Whether it lowers the GPU's health with one of those two causes. */
+bool finding_has_shareable_cause(const Finding *finding);
+/* The same, for a mild loss only. */
 bool finding_is_shareable_loss(const Finding *finding);
 
 /* One of those two causes, if the GPU is degraded only by mild losses that no other GPU was seen to be

@@ -49,6 +49,14 @@ def test_a_loss_stays_a_shared_one_for_the_gpu_that_recovers_last(machine):
     assert sharing(daemon) == ["1"]
 
 
+def test_a_gpu_that_lost_more_and_recovered_first_was_not_spared(machine):
+    daemon = serve_learnt(machine, {"count": 2})
+    for gpus in [CAPPED, {**CAPPED, "dram": 0.89}], [JOB, {}]:
+        machine.simulate(*gpus)
+        trigger(machine, "dram", status=1)
+        assert sharing(daemon) == ["0"]
+
+
 def test_a_gpu_whose_loss_began_long_before_was_not_spared_when_it_recovers(machine):
     daemon = serve_learnt(machine, {"count": 2})
     for gpus in [JOB, CAPPED], [CAPPED, JOB], [JOB, {}]:
