@@ -86,6 +86,7 @@ static void send_begin(size_t index) {
 /* It waits for half of the time that is left, so that a slow neighbour costs this probe and not the round. */
 static void take_solo_turn(GpuRun *run) {
     uint64_t now = monotonic_usec(), until = now + (run->deadline_usec - MIN(now, run->deadline_usec)) / 2;
+    run->next_look_usec = MIN(run->next_look_usec, now + LOOK_INTERVAL_USEC);
     while (!failed(run->failure) && flock(WORKER_SOLO_FD, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
         if (monotonic_usec() >= until)
             fail_with(run->failure, REASON_BUSY,

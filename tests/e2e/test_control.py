@@ -7,9 +7,10 @@ import socket
 import stat
 
 from harness import reading, uuid_of, wait_for
-from harness.rounds import SLOW, checked, endings, finish, light, quick_round, touched
+from harness.rounds import JOB, SLOW, checked, endings, finish, light, quick_round, touched
 
 STALLED = {"faults": {"cuCtxSynchronize": "stall"}}
+STALLED_COPY = {"faults": {"cuMemHostRegister": "stall"}}
 
 
 def connect(machine):
@@ -113,6 +114,14 @@ def test_pcie_runs_on_one_gpu_at_a_time(machine):
     machine.run("check", "pcie")
     turns = [e.pid for e in machine.driver_events() if e.event.startswith("cuMemHost")]
     assert len(set(turns)) == len(list(itertools.groupby(turns))) == 3
+
+
+def test_a_gpu_gives_way_to_a_job_while_it_waits_for_its_turn(machine):
+    machine.simulate(STALLED_COPY, {"later": {"seconds": 1, **JOB}})
+    machine.start("check", "pcie", "--gpu", 0)
+    machine.wait_for_events("cuMemHostRegister")
+    [gpu] = machine.report("check", "pcie", "--gpu", 1, status=3)["gpus"]
+    assert endings({"gpus": [gpu]}, "pcie") == ["busy"] and "kept its turn" not in gpu["probes"][0]["message"]
 
 
 def test_a_round_that_waits_in_vain_for_a_long_one_is_busy_not_stuck(machine):
