@@ -138,11 +138,22 @@ bool baseline_record_memory_clock(GpuState *state, const ProbeState *probe, cons
     return true;
 }
 
+static bool falls_short_of_confirmed_baseline(const Result *result, double tolerance) {
+    FOR_EACH(reading, result->readings, result->reading_count) {
+        if (reading->has_confirmed_baseline && reading->baseline_ratio < 1 - tolerance / 2)
+            return true;
+    }
+    return false;
+}
+
 bool baseline_learn(GpuState *state, const ProbeState *probe, const Result *result, double tolerance,
                     const char *driver_version) {
     /* Beside a job the buffer is another, so such results only fill a gap. */
     const Baseline *in_use = baseline_find(state, probe, result);
     if (result->summary.load == LOAD_BUSY && in_use && baseline_sample_count(in_use) == BASELINE_SAMPLES)
+        return false;
+    /* A baseline that can't rise would stay low for good. */
+    if (!can_rise(probe->probe.spec) && falls_short_of_confirmed_baseline(result, tolerance))
         return false;
 
     Baseline *baseline = NULL;

@@ -12,7 +12,7 @@ typedef enum ProbeFlags {
     PROBE_ONE_GPU_AT_A_TIME = 1 << 1,      /* GPUs share what it measures */
     PROBE_IN_QUICK = 1 << 2,               /* in the built-in schedule "quick" */
     PROBE_IN_FULL = 1 << 3,                /* in the built-in schedule "full" */
-    PROBE_MISTAKES_OTHER_TRAFFIC = 1 << 4, /* other traffic slows it, and it has no test for that */
+    PROBE_MISTAKES_OTHER_TRAFFIC = 1 << 4, /* other traffic slows it, and it can't rule that out */
     PROBE_FINDS_QUIET_MOMENTS = 1 << 5,    /* beside a job, its readings together tell other traffic */
 } ProbeFlags;
 

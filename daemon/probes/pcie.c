@@ -205,7 +205,7 @@ const ProbeKind pcie_probe = {
              .idle_tolerance = 0.45,
              .busy_tolerance = 0.5,
              .peer_tolerance = 2.0 / 3,
-             .flags = PROBE_ONE_GPU_AT_A_TIME | PROBE_IN_FULL,
+             .flags = PROBE_ONE_GPU_AT_A_TIME | PROBE_IN_FULL | PROBE_MISTAKES_OTHER_TRAFFIC,
              WITH_OPTIONS(option_specs),
              WITH_READINGS(reading_specs)},
     .plan = plan,

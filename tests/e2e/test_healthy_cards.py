@@ -61,6 +61,15 @@ def test_a_host_may_take_a_third_of_the_pcie_speed_but_a_lasting_halving_is_a_fi
     assert gpu["probes"][0]["duration_seconds"] > 1
 
 
+def test_a_busy_host_does_not_lower_a_pcie_baseline_that_is_in_use(machine):
+    machine.serve(on_demand("pcie"))
+    for share, times in (1, 2), (0.62, 3), (1, 3):
+        machine.simulate({"pcie": share})
+        [gpu] = trigger(machine, "pcie", times=times, status=0)["gpus"]
+    read = reading(gpu, "bandwidth_bytes_per_second", op="read")
+    assert read["baseline_ratio"] == pytest.approx(1, abs=0.03)
+
+
 def test_a_small_copy_is_measured_once(machine):
     machine.simulate({"pcie": 0.3})  # a real card is at least this slow with so few bytes
     [gpu] = machine.report("check", "pcie", "size=4KiB")["gpus"]
