@@ -34,6 +34,9 @@ def succeeds(*command):
 
 needs_namespaces = pytest.mark.skipif(not succeeds(*NAMESPACE, "true"),
                                       reason="this user may not make a network namespace")
+needs_network_settings = pytest.mark.skipif(
+    not succeeds(*NAMESPACE, "test", "-w", "/proc/sys/net/ipv6/bindv6only"),
+    reason="/proc/sys is read-only here, as in most containers")
 
 
 def serve_in_namespace(machine, preparation, *wrapper):
@@ -49,9 +52,10 @@ def answers_at(daemon):
 
 @needs_namespaces
 @pytest.mark.parametrize("preparation, hosts", [
-    ("echo 1 >/proc/sys/net/ipv6/bindv6only", ["127.0.0.1", "::1"]),
+    pytest.param("echo 1 >/proc/sys/net/ipv6/bindv6only", ["127.0.0.1", "::1"], marks=needs_network_settings),
     ("ip address del 127.0.0.1/8 dev lo", ["::1"]),
-    ("echo 1 >/proc/sys/net/ipv6/conf/all/disable_ipv6", ["127.0.0.1"])], ids=["both", "IPv6", "IPv4"])
+    pytest.param("echo 1 >/proc/sys/net/ipv6/conf/all/disable_ipv6", ["127.0.0.1"],
+                 marks=needs_network_settings)], ids=["both", "IPv6", "IPv4"])
 def test_a_bare_port_works_on_whatever_addresses_there_are(machine, preparation, hosts):
     assert answers_at(serve_in_namespace(machine, preparation)) == hosts
 
