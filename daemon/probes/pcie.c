@@ -23,9 +23,9 @@ enum {
 #define PASSES 5
 #define DEFAULT_BYTES (64 * MIB)
 #define NODES_MAX 1024
-/* Under these shares, a rate may come from other traffic. The second is above the floor and the limit that
- * peers set. */
+/* A rate under either share is measured again, since other traffic may have lowered it. */
 #define BASELINE_SHARE_MIN 0.9
+/* High enough to cover every rate that the floor or the peers would call slow. */
 #define LINK_SHARE_MIN (1.0 / 3)
 
 static const OptionSpec option_specs[] = {
