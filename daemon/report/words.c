@@ -67,7 +67,7 @@ static void word_not_judged(const ReportInput *input, const GpuState *state, Tex
 
 void word_what_speeds_were_judged_by(const ReportInput *input, const GpuState *state, Text *out) {
     SpeedReferences references = references_of(input, state);
-    text_add(out, references ? "The speeds were judged by "
+    text_add(out, references ? "Each GPU's speeds were judged by "
                              : "There was no floor, baseline or peer to judge the speeds by");
     word_references(references, out);
     text_add(out, ".");

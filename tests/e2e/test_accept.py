@@ -54,6 +54,7 @@ def test_each_gpu_gets_its_own_result_and_reason(machine):
     words = " ".join(text.split())
     assert "below_floor in hot (unexplained), at" in words and "It was also found in sweep, dram." in words
     assert "skipped (busy) it has 1 compute process. Run the test again" in words and "hint: worn" in words
+    assert "Each GPU's speeds were judged by a generic floor. The speed of l2, l1," in words
     assert text.endswith("degraded: 2 of 4 GPUs passed\n") and "was not recorded" in words
     assert max(map(len, text.splitlines())) <= 100 and not machine.state_dir.exists()
 
