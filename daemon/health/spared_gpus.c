@@ -22,6 +22,18 @@ static uint64_t newest_evidence_wall_usec(const Snapshot *snapshot) {
     return newest;
 }
 
+/* A mild loss counts by itself. A large one counts only if another GPU has a mild one in the same probe. */
+static bool has_part_in_shareable_loss(const Snapshot *snapshot, const Finding *finding) {
+    FOR_EACH(state, snapshot->gpus, finding_has_shareable_cause(finding) ? snapshot->gpu_count : 0) {
+        FOR_EACH(mild, (*state)->stored.findings, (*state)->stored.finding_count) {
+            if (finding_is_raised_or_suspected(mild) && finding_is_shareable_loss(mild) &&
+                equal(mild->probe, finding->probe))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A loss lasts until a reading says otherwise, even on a GPU that has got a job and is not measured. */
 static void note_losses(Snapshot *snapshot) {
     uint64_t newest_wall_usec = newest_evidence_wall_usec(snapshot);
@@ -30,7 +42,7 @@ static void note_losses(Snapshot *snapshot) {
         FOR_EACH(finding, stored->findings, stored->finding_count) {
             /* Release 0.1.0 stored no time, not even for a GPU that had begun to recover. */
             bool lacks_time = finding->raised && stored->shareable_loss_wall_usec == 0;
-            if ((finding->bad_streak > 0 || lacks_time) && finding_has_shareable_cause(finding))
+            if ((finding->bad_streak > 0 || lacks_time) && has_part_in_shareable_loss(snapshot, finding))
                 stored->shareable_loss_wall_usec = MAX(stored->shareable_loss_wall_usec, newest_wall_usec);
         }
     }

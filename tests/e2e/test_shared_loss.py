@@ -57,6 +57,19 @@ def test_a_gpu_that_lost_more_and_recovered_first_was_not_spared(machine):
         assert sharing(daemon) == ["0"]
 
 
+def test_a_large_loss_in_another_probe_does_not_make_a_loss_shared(machine):
+    machine.simulate({"count": 2})
+    daemon = machine.serve(on_demand("dram", "l2"))
+    for probe in "dram", "l2":
+        trigger(machine, probe, times=5, status=0)
+    machine.simulate({"dram": 0.95}, {"l2": 0.7}, driver_version="590.1")
+    trigger(machine, "l2", status=1)
+    report = trigger(machine, "dram", status=1)
+    assert [[(each["probe"], each["cause"]) for each in gpu["findings"]] for gpu in report["gpus"]] == [
+        [("dram", "driver_changed")], [("l2", "driver_changed")]]
+    assert sharing(daemon) == []
+
+
 def test_a_gpu_whose_loss_began_long_before_was_not_spared_when_it_recovers(machine):
     daemon = serve_learnt(machine, {"count": 2})
     for gpus in [JOB, CAPPED], [CAPPED, JOB], [JOB, {}]:
