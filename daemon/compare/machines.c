@@ -107,6 +107,13 @@ static uint32_t count_reported_cards(const Comparison *comparison, Reported *rep
     return reported->cards;
 }
 
+/* The reports are sorted by host name. */
+static bool shares_its_hostname(const Comparison *comparison, const FleetReport **report) {
+    const FleetReport **first = comparison->reports, **last = first + comparison->report_count - 1;
+    return (report > first && report[-1]->hostname == (*report)->hostname) ||
+           (report < last && report[1]->hostname == (*report)->hostname);
+}
+
 /* For each group, the count of cards that more than half of its machines have, or 0. */
 static int find_usual_cards(const Comparison *comparison, uint32_t usual[FLEET_GROUPS_MAX + 1]) {
     const Fleet *fleet = comparison->fleet;
@@ -115,6 +122,9 @@ static int find_usual_cards(const Comparison *comparison, uint32_t usual[FLEET_G
     if (!votes)
         return -ENOMEM;
     FOR_EACH(report, comparison->reports, comparison->report_count) {
+        /* Such a report may be a whole machine or a part of one, so its number of cards says nothing. */
+        if (!(*report)->has_listed_cards && shares_its_hostname(comparison, report))
+            continue;
         uint32_t cards = (*report)->has_listed_cards ? (*report)->cards_listed
                                                      : MIN(count_cards_in_report(fleet, *report), GPUS_MAX);
         votes[group_of(fleet, *report)][cards]++;

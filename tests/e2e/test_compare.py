@@ -199,6 +199,13 @@ def test_machines_that_share_a_name_do_not_add_up_to_the_usual_number(machine):
     assert troubles(compare(machine, *namesakes, report("a", 1, 1), status=0)) == {}
 
 
+def test_a_report_for_each_gpu_of_one_machine_does_not_hide_a_machine_that_is_short(machine):
+    whole = report("split", 1, 1, 1, gpus_listed=None)
+    parts = [{**whole, "gpus": [each]} for each in whole["gpus"]]
+    fleet = *parts, report("a", 1, 1, 1), report("b", 1, 1, 1), report("short", 1, 1)
+    assert troubles(compare(machine, *fleet, status=2)) == {"short": "fewer_than_usual"}
+
+
 def test_a_report_that_fails_for_a_reason_of_its_own_does_not_pass(machine):
     assert troubles(compare(machine, report("a", 1, health="degraded"), status=1)) == {"a": "own_verdict"}
 
