@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "health/finding_table.h"
+#include "health/limits.h"
 #include "health/recovery.h"
 #include "model/quantity.h"
 
@@ -120,6 +121,16 @@ static void weigh_not_bad(Finding *finding, const RuleInput *input, Sign sign) {
         finding_clear(finding);
 }
 
+/* A finding that the present tolerance would not have raised needs no margin to be cleared. */
+static Sign sign_after_wider_tolerance(const Finding *finding, const RuleInput *input, Sign sign) {
+    const FindingRule *rule = rule_of(finding);
+    if (sign != SIGN_DOUBTFUL || !finding->raised || !rule->is_about_speed || !rule->rests_on_baseline ||
+        finding_is_hint(finding) || input->summary->load != LOAD_IDLE)
+        return sign;
+    double tolerance = tolerance_for(input->core->policy.settings, input->probe, LOAD_IDLE);
+    return finding->value >= 1 - tolerance ? SIGN_GOOD : sign;
+}
+
 /* A reload can give the probe's name to another kind. */
 static bool is_own_probe(const Finding *finding, const ProbeIdentity *probe) {
     return equal(finding->probe, probe->name) && equal(finding->probe_kind, probe->spec->kind);
@@ -167,7 +178,7 @@ void findings_weigh(GpuState *state, const FindingRule *rule, const RuleInput *i
         weigh_bad(finding, input, evidence);
     else if (finding && !(finding->raised && policy->is_acceptance) &&
              (!input->probe || is_own_probe(finding, input->probe)))
-        weigh_not_bad(finding, input, evidence->sign);
+        weigh_not_bad(finding, input, sign_after_wider_tolerance(finding, input, evidence->sign));
     if (policy->is_daemon)
         weigh_for_unscheduled(state->stored.findings, state->stored.finding_count, rule, input,
                               evidence->sign);

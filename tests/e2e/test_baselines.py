@@ -2,7 +2,7 @@
 import pytest
 
 from harness import reading
-from harness.reports import findings, learn, on_demand, trigger
+from harness.reports import findings, healths, learn, on_demand, serve_learnt, trigger
 
 pytestmark = pytest.mark.usefixtures("plain_build")
 
@@ -115,3 +115,15 @@ def test_check_is_judged_by_the_daemons_baselines_and_stores_nothing(machine):
     assert (findings(report), report["gpus"][0]["judged_by"]) == ([{"below_baseline"}], ["floor", "baseline"])
     assert (machine.state_dir / "state.json").read_bytes() == state
     assert daemon.scrape().health() == "healthy"
+
+
+@pytest.mark.parametrize("tolerance, expected", [("6%", "healthy"), ("4.5%", "degraded")])
+def test_a_wider_tolerance_ends_a_finding_only_if_it_would_not_have_raised_it(machine, tolerance, expected):
+    daemon = serve_learnt(machine, {})
+    machine.simulate({"dram": 0.95})
+    trigger(machine, "dram", status=1)
+    machine.configure(on_demand("dram", health={"tolerance": {"dram": tolerance}}))
+    daemon.reload()
+    machine.simulate({"dram": 0.96})  # within both tolerances, but not within half of either
+    assert healths(trigger(machine, "dram", times=2)) == ["degraded"]
+    assert healths(trigger(machine, "dram")) == [expected]
