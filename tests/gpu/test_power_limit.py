@@ -1,6 +1,7 @@
 """A sound card at its own power limit raises nothing, and its time under that limit is the driver's."""
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -18,25 +19,27 @@ def test_five_minutes_at_the_power_limit_raise_nothing(card, machine):
     daemon = machine.serve({"gpus": {"include": [card.uuid]}, "under_load": "10s", "guard": {"settle": "5s"},
                             "schedules": [{"name": "look", "every": "5s", "probes": "dram"}]})
 
-    def exported():
-        """With nvidia-smi's count from just before the round, and from just after it."""
+    def checked_capped_seconds():
+        """The exported time must lie between nvidia-smi's from just before the round, and just after it."""
         before = capped_seconds(card)
         machine.run("trigger", "look", status=None)
+        exported = daemon.scrape().value("gpu_throttled_seconds_total", reason="power_cap")
         after = capped_seconds(card)
-        return before, daemon.scrape().value("gpu_throttled_seconds_total", reason="power_cap"), after
+        print(f"exported {exported} s; nvidia-smi {before} to {after} s")
+        assert before - 0.5 <= exported <= after + 0.5
+        return exported
 
-    first = exported()
+    first = checked_capped_seconds()
     with tenant.running(jobs.matmul) as job:
-        scrape = daemon.wait_for(lambda now: now.total("probe_runs_total", outcome="ok") > SECONDS / 10,
-                                 seconds=SECONDS + 30, pause_seconds=1)
-        last = exported()
+        time.sleep(SECONDS)
         [gpu] = machine.report("status")["gpus"]
+        scrape = daemon.scrape()
+        rounds = scrape.total("probe_runs_total", outcome="ok")
+        print(gpu["health"], gpu["findings"], gpu["conditions"], f"{rounds:.0f} rounds")
+        assert checked_capped_seconds() - first > SECONDS / 2
         assert job.ask("report")["wrong"] == 0
-    print(first, last, gpu["conditions"], gpu["wear"])
-    assert last[1] - first[1] > SECONDS / 2
+    assert (gpu["health"], gpu["findings"]) == ("healthy", []) and rounds > SECONDS / 20
     assert [each["event"] for each in machine.report("history")["entries"] if "finding" in each] == []
-    for before, own, after in first, last:
-        assert before - 0.5 <= own <= after + 0.5
     query = ["nvidia-smi", "--query-gpu=enforced.power.limit", "--format=csv,noheader,nounits"]
     watts = float(subprocess.check_output([*query, "-i", card.uuid]))
     assert scrape.value("gpu_power_limit_watts") == pytest.approx(watts)
