@@ -442,22 +442,25 @@ static double suggest_floor(const Comparison *comparison, const Group *group) {
     return share > in_force && share < 1 ? share : NAN;
 }
 
-/* A GPU whose peak clock is unknown joins the largest group of its kind. */
+/* A GPU whose peak clock is lower than most, or unknown, joins the largest group of its kind. A few faster
+ * cards stay apart, or all the others would fail. */
 static void collect_groups(Comparison *comparison) {
     size_t sizes[FLEET_GROUPS_MAX] = {0};
     const FleetGpu *of_largest[FLEET_GROUPS_MAX] = {NULL};
     FOR_EACH(member, comparison->members, comparison->member_count) {
         const FleetGpu *gpu = member->gpu, *other = of_largest[gpu->kind];
         sizes[gpu->group] += gpu->peak_memory_hertz > 0;
-        if (sizes[gpu->group] > (other ? sizes[other->group] : 0))
+        if ((ORDER(sizes[gpu->group], other ? sizes[other->group] : 0)
+                 ?: other && gpu->peak_memory_hertz > other->peak_memory_hertz) > 0)
             of_largest[gpu->kind] = gpu;
     }
     comparison->group_count = json_object_size(comparison->fleet->groups);
     comparison->groups = allocate(comparison->group_count, sizeof(Group));
     FOR_EACH(member, comparison->members, comparison->member_count) {
         FleetGpu *gpu = member->gpu;
-        if (isnan(gpu->peak_memory_hertz) && of_largest[gpu->kind])
-            gpu->group = of_largest[gpu->kind]->group;
+        const FleetGpu *usual = of_largest[gpu->kind];
+        if (usual && !(gpu->peak_memory_hertz > usual->peak_memory_hertz))
+            gpu->group = usual->group;
         Group *group = &comparison->groups[gpu->group];
         *ARRAY_APPEND(group->members, group->member_count) = member;
         group->example = &gpu->id;

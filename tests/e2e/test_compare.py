@@ -218,6 +218,13 @@ def test_cards_of_one_name_are_grouped_by_their_peak_clock_and_not_by_their_peak
     assert serials(answer["outliers"]) == ["b-1", "c-1"] and troubles(answer) == {"fast": "fewer_than_usual"}
 
 
+@pytest.mark.parametrize("others", ["a", "abc"])
+def test_a_card_with_a_lower_peak_clock_than_most_is_judged_with_them(machine, others):
+    slower = gpu(dram(0.84, peak_mhz=2200), dram_peak_bytes_per_second=PEAK * 2200 / 2619)
+    answer = compare(machine, report("0", slower), *(report(name, 1) for name in others), status=1)
+    assert serials(answer["outliers"]) == ["0-0"]
+
+
 def test_caches_and_links_may_differ_as_much_as_peers_may_and_by_their_clock(machine):
     def card(l2=1, host=1, l1=1, clock=1, latency=1):
         return gpu(run("l2/1", bandwidth("l2", 8e12 * l2 * clock), sm_mhz=1980 * clock),
