@@ -52,6 +52,8 @@ static const struct {
     [REASON_FINDINGS_LOST] = {"findings_lost",
                               "If no GPU here has had a fault, run `memsonde forget findings --gpu all`. "
                               "Otherwise name only the sound GPUs in that command."},
+    [REASON_STATE_UNWRITABLE] = {"state_unwritable",
+                                 "Free some space on that disk, or mend the folder's permissions."},
 };
 
 Outcome reason_outcome(Reason reason) {

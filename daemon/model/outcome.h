@@ -33,8 +33,9 @@ typedef enum Reason {
     REASON_DRIVER_MISMATCH,
     REASON_DRIVER_ERROR,
     REASON_BAD_READING,
-    REASON_STATE_ERROR, /* these two are about the record, and end no run */
+    REASON_STATE_ERROR, /* these three are about the record, and end no run */
     REASON_FINDINGS_LOST,
+    REASON_STATE_UNWRITABLE,
     REASON_COUNT,
 } Reason;
 
@@ -65,9 +66,9 @@ static inline bool is_error(const Failure *failure) {
     return reason_outcome(failure->reason) == OUTCOME_ERROR;
 }
 
-/* The stored findings are not known. No run has failed for that. */
+/* The findings can't be read or stored. No run has failed for that. */
 static inline bool is_about_record(const Failure *failure) {
-    return failure->reason == REASON_STATE_ERROR || failure->reason == REASON_FINDINGS_LOST;
+    return failure->reason >= REASON_STATE_ERROR;
 }
 
 static inline bool is_about_proof(const Failure *failure) {

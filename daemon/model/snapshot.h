@@ -76,6 +76,7 @@ typedef struct Snapshot {
     /* Every GPU that is added gets `has_lost_findings`, until an inventory has named them all. */
     bool has_lost_findings;
     Failure state_error; /* why the stored findings can't be read, which no `forget` mends */
+    Failure save_error;  /* why its owner can't save it at present */
     DaemonStatus daemon;
 } Snapshot;
 

@@ -229,6 +229,8 @@ static const Failure *find_obstacle(const Snapshot *snapshot, const View *view, 
         return &gpu->state->seen.listing;
     if (gpu->state->stored.has_lost_findings)
         return failed(&snapshot->state_error) ? &snapshot->state_error : &lost;
+    if (failed(&snapshot->save_error))
+        return &snapshot->save_error;
     const Failure *worst = NULL;
     FOR_EACH(run, gpu->runs, gpu->run_count) {
         const Failure *failure = &run->summary->failure;
@@ -314,6 +316,9 @@ static void note_occupants(GpuView *gpu, const Holds *holds) {
 
 GpuView gpu_view_of(const Snapshot *snapshot, const View *view, const GpuState *state) {
     GpuView gpu = {state, health_of(view, state), gpu_action(state), gpu_shared_loss(snapshot, state)};
+    /* A finding that could not be saved is gone after a restart. */
+    if (failed(&snapshot->save_error))
+        gpu.health = health_worse(gpu.health, HEALTH_UNKNOWN);
     add_findings(&gpu);
     FOR_EACH(probe, state->probes, state->probe_count) {
         if (!view_shows_probe(view, *probe))

@@ -2,16 +2,14 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "base/statistics.h"
 #include "base/string.h"
 
-/* FNV-1a over all but the checksum itself. */
+/* Over all but the checksum itself. */
 static uint64_t checksum_of(const Record *record) {
-    const unsigned char *bytes = (const unsigned char *)record;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = sizeof record->checksum; i < sizeof *record; i++)
-        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
-    return hash;
+    return hash_bytes((const char *)record + sizeof record->checksum,
+                      sizeof *record - sizeof record->checksum);
 }
 
 void record_start(Record *record, RecordType type, size_t index) {

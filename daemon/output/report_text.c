@@ -104,10 +104,11 @@ void word_age_of_verdict(const Report *report, const GpuView *gpu, Text *out) {
 Formatted format_obstacle(const Failure *obstacle) {
     Formatted result;
     snprintf(result.text, sizeof result.text, "%s (%s)",
-             is_about_record(obstacle)  ? "stored findings not known"
-             : is_about_proof(obstacle) ? "not proved"
-             : is_error(obstacle)       ? "a run failed"
-                                        : "skipped",
+             obstacle->reason == REASON_STATE_UNWRITABLE ? "findings not stored"
+             : is_about_record(obstacle)                 ? "stored findings not known"
+             : is_about_proof(obstacle)                  ? "not proved"
+             : is_error(obstacle)                        ? "a run failed"
+                                                         : "skipped",
              reason_name(obstacle->reason));
     return result;
 }

@@ -328,10 +328,11 @@ static void word_verdict_and_obstacle(const Report *report, const GpuView *gpu, 
             text_add(out, is_about_record(obstacle) ? " Also, " : " In the last round, ");
         }
         text_printf(out, "%s (%s): ",
-                    is_about_record(obstacle)  ? "its stored findings are not known"
-                    : is_about_proof(obstacle) ? "its health is not proved"
-                    : is_error(obstacle)       ? "the run failed"
-                                               : "it was skipped",
+                    obstacle->reason == REASON_STATE_UNWRITABLE ? "its findings can't be stored"
+                    : is_about_record(obstacle)                 ? "its stored findings are not known"
+                    : is_about_proof(obstacle)                  ? "its health is not proved"
+                    : is_error(obstacle)                        ? "the run failed"
+                                                                : "it was skipped",
                     reason_name(obstacle->reason));
         word_obstacle(gpu, out);
     }

@@ -182,11 +182,6 @@ static void read_result(Codec codec, Codec gpu, GpuState *state, ProbeState *pro
         recall_best_link(state, probe->probe.spec, &result);
 }
 
-static void read_ran_well(Codec codec, UNUSED Codec gpu, UNUSED GpuState *state, ProbeState *probe) {
-    probe->stored.has_run_well = equal(string_in(codec.object, "version"), MEMSONDE_VERSION);
-    CODE_STRING(codec, "driver_version", probe->stored.ran_well_with_driver);
-}
-
 static void read_failing(Codec codec, UNUSED Codec gpu, UNUSED GpuState *state, ProbeState *probe) {
     code_unsigned(codec, "errors_in_a_row", &probe->stored.errors_in_a_row, INT32_MAX);
 }
@@ -223,7 +218,6 @@ void migrate_record(Codec codec, const Catalog *catalog, GpuState *state) {
     for (size_t i = 0; i < count; i++)
         read_baseline(code_item(codec, "baselines", i), catalog, state);
     read_for_probes(codec, "results", catalog, state, read_result);
-    read_for_probes(codec, "ran_well", catalog, state, read_ran_well);
     read_for_probes(codec, "failing", catalog, state, read_failing);
 }
 

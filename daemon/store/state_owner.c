@@ -27,8 +27,10 @@ static void on_event(void *data, const Event *event) {
 
 static void publish_troubles(StateOwner *owner) {
     Snapshot *snapshot = &owner->judge.snapshot;
-    if (memcmp(snapshot->daemon.state_troubles, owner->store.troubles, sizeof owner->store.troubles) == 0)
+    if (memcmp(snapshot->daemon.state_troubles, owner->store.troubles, sizeof owner->store.troubles) == 0 &&
+        snapshot->save_error.reason == owner->store.failure.reason)
         return;
+    snapshot->save_error = owner->store.failure;
     memcpy(snapshot->daemon.state_troubles, owner->store.troubles, sizeof owner->store.troubles);
     if (failed(&owner->store.refusal))
         snapshot_lose_findings(snapshot, &owner->store.refusal);

@@ -121,12 +121,7 @@ void store_start(Store *store, const char *path) {
 
 void store_close(Store *store) {
     snapshot_clear(&store->foreign);
-    FOR_EACH(record, store->pending, store->pending_count) {
-        text_clear(&record->text);
-    }
-    free(STEAL(store->pending));
     text_clear(&store->old_file.text);
-    store->pending_count = 0;
     close_fd(&store->folder_fd);
 }
 
@@ -150,13 +145,13 @@ static FilePath file_path(const Store *store) {
     return path;
 }
 
-/* Gives the file's format, or 0 if there is no file. */
 /* As to a disk that is not mounted. */
 static bool is_dangling_link(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0 && stat(path, &status) < 0;
 }
 
+/* Gives the file's format, or 0 if there is no file. */
 static int read_state(const Store *store, Snapshot *snapshot, Text *text, Error *error) {
     int r = file_read(AT_FDCWD, file_path(store).text, STATE_MAX_BYTES, text);
     if (r == -ENOENT && (is_dangling_link(file_path(store).text) || is_dangling_link(store->path)))
@@ -268,32 +263,15 @@ static int write_state(int folder, const char *name, const Text *text, Durabilit
                : file_replace(folder, name, text->data, text->length, durability);
 }
 
-static PendingRecord record_of(const Store *store, const Snapshot *snapshot, const GpuState *state,
-                               const char *why) {
-    PendingRecord record = {0};
-    snprintf(record.name, sizeof record.name, "%s-%" PRIu64 "-%s.json", gpu_key(&state->gpu), wall_usec(),
-             why);
-    state_encode(snapshot, state, store->boot_id, &record.text);
-    return record;
-}
-
-static int write_record(int folder, const PendingRecord *record) {
-    AUTO_CLOSE int archive = folder < 0 ? folder : open_subfolder(folder, ARCHIVE);
-    return write_state(archive, record->name, &record->text, FILE_SYNCED);
-}
-
-static void write_pending_records(Store *store, int folder) {
-    while (store->pending_count > 0 && write_record(folder, &store->pending[0]) == 0) {
-        text_clear(&store->pending[0].text);
-        ARRAY_REMOVE(store->pending, store->pending_count, 0);
-    }
-}
-
 int store_archive(Store *store, const Snapshot *snapshot, const GpuState *state, const char *why,
                   Error *error) {
-    PendingRecord record = record_of(store, snapshot, state, why);
-    int r = write_record(store_folder(store, snapshot->catalog), &record);
-    text_clear(&record.text);
+    char name[NAME_MAX];
+    snprintf(name, sizeof name, "%s-%" PRIu64 "-%s.json", gpu_key(&state->gpu), wall_usec(), why);
+    AUTO(text_clear) Text text = {0};
+    state_encode(snapshot, state, store->boot_id, &text);
+    int folder = store_folder(store, snapshot->catalog);
+    AUTO_CLOSE int archive = folder < 0 ? folder : open_subfolder(folder, ARCHIVE);
+    int r = write_state(archive, name, &text, FILE_SYNCED);
     return r < 0 ? FAIL(error, r, "can't archive the old record in %s/" ARCHIVE ": %s", store->path,
                         store_describe_error(r))
                  : 0;
@@ -305,10 +283,9 @@ void store_note_event(Store *store, const Snapshot *snapshot, const Event *event
                         kind == EVENT_BASELINE_CHANGED || kind == EVENT_GPU_REMOVED ||
                         kind == EVENT_GPU_REPLACED || kind == EVENT_FORGOTTEN || kind == EVENT_RESET_TRIED;
     Error error;
-    if (kind != EVENT_GPU_REPLACED || store_archive(store, snapshot, event->gpu, "replaced", &error) == 0)
-        return;
-    log_error("%s", error.message);
-    *ARRAY_APPEND(store->pending, store->pending_count) = record_of(store, snapshot, event->gpu, "replaced");
+    /* The state file keeps such a record too, among the retired cards. */
+    if (kind == EVENT_GPU_REPLACED && store_archive(store, snapshot, event->gpu, "replaced", &error) < 0)
+        log_error("%s", error.message);
 }
 
 static int save(Store *store, int folder, const Text *text) {
@@ -326,12 +303,15 @@ static int save(Store *store, int folder, const Text *text) {
     store->must_sync &= r < 0;
     if (r == 0)
         store->file_hash = hash_of(text);
-    if (r < 0 && !store->failing)
-        log_error("can't save the state in %s: %s. A restart would lose new baselines and findings",
-                  store->path, store_describe_error(r));
-    if (r == 0 && store->failing)
+    Failure failure = {0};
+    if (r < 0)
+        fail_with(&failure, REASON_STATE_UNWRITABLE, "can't save the state in %s: %s", store->path,
+                  store_describe_error(r));
+    if (r < 0 && !failed(&store->failure))
+        log_error("%s. A restart would lose new findings, so no GPU is healthy meanwhile", failure.message);
+    if (r == 0 && failed(&store->failure))
         log_info("the state is being saved again");
-    store->failing = r < 0;
+    store->failure = failure;
     return r;
 }
 
@@ -346,20 +326,18 @@ int store_save(Store *store, const Snapshot *snapshot) {
 
 int store_save_changes(Store *store, const Snapshot *snapshot) {
     int folder = store_folder(store, snapshot->catalog);
-    write_pending_records(store, folder);
     if (failed(&store->refusal))
         return 0;
 
     bool has_file = folder != -EWOULDBLOCK && file_exists(AT_FDCWD, file_path(store).text);
     store->must_sync |= !has_file && snapshot->gpu_count > 0;
-    bool is_due = store->failing || store->must_sync;
+    bool is_retry = failed(&store->failure), is_due = is_retry || store->must_sync;
     if (!is_due && !(has_file && snapshot->generation != store->encoded_generation))
         return 0;
 
     AUTO(text_clear) Text text = {0};
     state_encode(snapshot, NULL, store->boot_id, &text);
     store->encoded_generation = snapshot->generation;
-    bool is_retry = store->failing;
     int r = is_due || hash_of(&text) != store->file_hash ? save(store, folder, &text) : 0;
     store->troubles[STATE_UNWRITABLE] += r < 0 && !is_retry;
     return r < 0 ? r : 1;

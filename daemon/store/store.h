@@ -25,14 +25,12 @@ typedef struct Store {
     int folder_fd;               /* open only while we have its lock */
     Failure refusal;             /* why the file must not be replaced; nothing is saved then */
     PendingRecord old_file;      /* a copy to keep before the file is next replaced */
-    bool failing;                /* the last write failed, and the log has said so */
+    Failure failure;             /* of the last write; the log has said so */
     bool must_sync;              /* a baseline or a finding has changed since the last save */
     uint64_t file_hash;          /* of what we last read or wrote */
     uint64_t encoded_generation; /* the snapshot's, when it was last saved or compared with the file */
     uint64_t samples_generation; /* the same for the samples */
-    PendingRecord *pending;
-    size_t pending_count;
-    Snapshot foreign; /* of a file that has turned up, for the owner to take its findings from */
+    Snapshot foreign;            /* of a file that has turned up, for the owner to take its findings from */
     uint64_t troubles[STATE_TROUBLE_COUNT];
 } Store;
 

@@ -141,7 +141,7 @@ def test_one_gpus_finding_is_saved_while_the_round_goes_on(machine):
 
 
 @pytest.mark.slow
-def test_a_replaced_cards_record_is_archived_once_that_can_be_done(machine):
+def test_a_replaced_card_keeps_its_findings_though_the_archive_cannot_be_written(machine):
     daemon = machine.serve(light())
     find_data_errors(machine)
     archive = machine.state_dir / "archive"
@@ -149,9 +149,9 @@ def test_a_replaced_cards_record_is_archived_once_that_can_be_done(machine):
     machine.simulate({"uuid": uuid_of(9)})
     trigger(machine, "quick")
     assert "can't archive" in daemon.log()
-    archive.unlink()
-    [record] = wait_for(lambda: list(archive.glob(f"{uuid_of(0)}-*-replaced.json")), "the record")
-    assert findings(json.loads(record.read_text())) == FAULTY
+    daemon.stop()
+    machine.simulate({})
+    assert machine.report("check", "dram", status=2)["gpus"][0]["findings"][0]["finding"] == "data_errors"
 
 
 @pytest.mark.slow
@@ -235,7 +235,7 @@ def test_a_folder_that_takes_the_state_folders_place_keeps_its_file(machine, tex
 def test_a_daemon_that_cant_write_the_state_keeps_no_other_out(machine, other_user):
     os.chown(machine.state_dir, 0, 0)
     machine.serve(wrapper=other_user)
-    trigger(machine, "quick", status=0)
+    assert trigger(machine, "quick", status=3)["gpus"][0]["obstacle"]["reason"] == "state_unwritable"
     machine.runtime_dir = machine.folder / "roots-run"
     machine.serve()
     find_data_errors(machine)

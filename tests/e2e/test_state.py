@@ -107,11 +107,14 @@ def test_a_file_that_cant_be_read_is_left_alone(machine, state_file):
 @pytest.mark.parametrize("set_broken, words", [(SmallDisk.set_full, "No space left on device"),
                                                (SmallDisk.set_read_only, "Read-only file system")],
                          ids=["full", "read-only"])
-def test_a_disk_that_takes_no_more_costs_persistence_only(machine, state_file, set_broken, words):
+def test_no_gpu_is_healthy_while_the_disk_takes_no_more(machine, state_file, set_broken, words):
     disk = SmallDisk(machine, on_demand("pcie"))
     trigger(machine, "pcie", status=0)
     set_broken(disk, True)
-    trigger(machine, "pcie", times=2, status=0)
+    assert trigger(machine, "pcie", times=2, status=3)["gpus"][0]["obstacle"]["reason"] == "state_unwritable"
+    assert words in " ".join(machine.run("status", status=3).stdout.split())
+    assert machine.run("status", "--brief", status=3).stdout == (
+        "unknown: GPU 0 findings not stored (state_unwritable)\n")
     assert state_errors(disk.daemon) == {"unwritable": 2}
     assert disk.daemon.log().count(f"can't save the state in {machine.state_dir}: {words}") == 1
     assert samples_on_disk(disk.folder / "state.json") == [1]
