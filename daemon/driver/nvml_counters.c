@@ -95,6 +95,10 @@ static uint64_t read_bus_width(Nvml *nvml, Need need, UNUSED unsigned argument) 
                : UNKNOWN_COUNT;
 }
 
+static uint64_t read_mig_mode(Nvml *nvml, UNUSED Need need, UNUSED unsigned argument) {
+    return nvml_in_mig_mode(nvml, nvml->card);
+}
+
 /* A card without the sensor may answer 0. Later drivers will not answer from Ada on, and the field that
  * replaces this, MEM_MAX_TLIMIT, gives no limit: it is a point on one margin that all sensors share, and 0 on
  * an H100. The driver's thermal slowdown then shows that the memory has reached its limit. */

@@ -101,12 +101,9 @@ void nvml_select(Nvml *nvml, const Gpu *gpu) {
         fail_with(nvml->failure, REASON_GPU_LOST, "another GPU is at %s now", gpu->pci_bus_id);
 
     nvml->instance = nvml->card;
-    bool sliced = nvml_in_mig_mode(nvml, nvml->card);
-    if (!gpu_is_mig(gpu)) {
-        if (sliced)
-            fail_with(nvml->failure, REASON_UNSUPPORTED, "MIG is on, and there is no instance to run on");
+    if (!gpu_is_mig(gpu))
         return;
-    }
+    bool sliced = nvml_in_mig_mode(nvml, nvml->card);
     for (unsigned slot = 0; sliced && nvml_next_instance(nvml, nvml->card, &slot, &nvml->instance);)
         if (has_uuid(nvml, nvml->instance, gpu->mig_uuid))
             return;

@@ -10,6 +10,9 @@
 /* A sound card under its own power limit runs at 75% of its clock, and a T4's default is 37% of its peak. */
 #define USUAL_SM_CLOCK_SHARE_MIN 0.6
 #define PEAK_SM_CLOCK_SHARE_MIN 0.35
+/* Cards rest at 15% to 19% of their peak. No sound power limit, and no sensible setting, holds a job there.
+ */
+#define RESTING_SM_CLOCK_SHARE 0.2
 /* Of the time between two looks. */
 #define THERMAL_TIME_SHARE_MAX 0.02
 /* A spell of heat has often ended before its retest, so a long one needs none. */
@@ -67,9 +70,18 @@ static bool was_throttled(const Finding *finding, Throttle throttle) {
     return conditions.throttled[throttle] == TRISTATE_YES;
 }
 
+/* What the standing finding's clock was compared with, if that was by this limit. Otherwise NAN. */
+static double standing_reference_hertz(const RuleInput *input, const char *field, double limit) {
+    Facts facts = standing_facts(input);
+    return facts.threshold == limit ? number_in(facts.details, field) / facts.value : NAN;
+}
+
 static void judge_memory_clock(const RuleInput *input, Evidence *evidence) {
     Conditions worst = conditions_at_worst(input->gpu_result);
-    double hertz = worst.memory_clock_hertz, usual_hertz = baseline_memory_clock_hertz(input->gpu);
+    double hertz = worst.memory_clock_hertz;
+    double usual_hertz =
+        fmax(baseline_memory_clock_hertz(input->gpu),
+             standing_reference_hertz(input, "memory_clock_hertz", BASELINE_CLOCK_SHARE_MIN));
     bool is_by_baseline = hertz < BASELINE_CLOCK_SHARE_MIN * usual_hertz;
     double expected_hertz = is_by_baseline ? usual_hertz : worst.peak_memory_clock_hertz;
 
@@ -120,6 +132,7 @@ static void judge_throttling(const RuleInput *input, Evidence *evidence) {
     give_bad_sign(input, &worst, was_hot_meanwhile ? fmin(hot_share, 1) : NAN,
                   was_hot_meanwhile ? THERMAL_TIME_SHARE_MAX : NAN, evidence);
     evidence->is_proof |= was_hot_meanwhile && hot_usec >= LONG_SPELL_USEC;
+    evidence->is_from_between_rounds = was_hot_meanwhile;
     evidence->facts.cause = cause;
 }
 
@@ -152,13 +165,22 @@ void sm_clock_remember(GpuState *state, const GpuResult *result) {
             fmax(state->stored.best_sm_clock_hertz, conditions_at_worst(result).sm_clock_hertz);
 }
 
+/* A slowdown has a finding of its own. */
+static bool explains_low_clock(const Conditions *shown, double peak_hertz) {
+    for (Throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++)
+        if (throttle != THROTTLE_POWER_CAP && shown->throttled[throttle] != TRISTATE_NO)
+            return true;
+    return (shown->throttled[THROTTLE_POWER_CAP] == TRISTATE_YES || shown->clock_is_set == TRISTATE_YES) &&
+           shown->sm_clock_hertz >= RESTING_SM_CLOCK_SHARE * peak_hertz;
+}
+
 /* A sound card runs short bursts at a low clock, so only a working job or a soak gives a sign. */
 static void judge_sm_clock(const RuleInput *input, Evidence *evidence) {
     const GpuResult *result = input->gpu_result;
     Conditions shown = input->had_soak ? conditions_at_worst(result) : result->conditions;
     if (!input->had_soak && result->has_running_job != TRISTATE_YES)
         return;
-    double usual_hertz = 0;
+    double usual_hertz = standing_reference_hertz(input, "sm_clock_hertz", USUAL_SM_CLOCK_SHARE_MIN);
     FOR_EACH(other, input->judge->snapshot.gpus, input->judge->snapshot.gpu_count) {
         if (*other == input->gpu || is_same_model(*other, input->gpu))
             usual_hertz = fmax(usual_hertz, (*other)->stored.best_sm_clock_hertz);
@@ -170,11 +192,9 @@ static void judge_sm_clock(const RuleInput *input, Evidence *evidence) {
         evidence->sign = isnan(shown.sm_clock_hertz) ? SIGN_NOT_APPLICABLE : SIGN_GOOD;
         return;
     }
-    FOR_EACH(throttled, shown.throttled, THROTTLE_COUNT) {
-        if (*throttled != TRISTATE_NO || shown.clock_is_set == TRISTATE_YES) {
-            evidence->sign = SIGN_DOUBTFUL;
-            return;
-        }
+    if (explains_low_clock(&shown, peak_hertz)) {
+        evidence->sign = SIGN_DOUBTFUL;
+        return;
     }
     give_bad_sign(input, &shown, shown.sm_clock_hertz / (is_by_usual ? usual_hertz : peak_hertz),
                   is_by_usual ? USUAL_SM_CLOCK_SHARE_MIN : PEAK_SM_CLOCK_SHARE_MIN, evidence);
@@ -183,11 +203,15 @@ static void judge_sm_clock(const RuleInput *input, Evidence *evidence) {
 static void describe_sm_clock(const Finding *finding, Text *out) {
     const Facts *facts = &finding->facts;
     double hertz = number_in(facts->details, "sm_clock_hertz");
-    text_printf(out,
-                "Under load the SM clock was %s, which is %s of %s %s, and the driver showed no reason. ",
+    text_printf(out, "Under load the SM clock was %s, which is %s of %s %s. ",
                 format_quantity(UNIT_HERTZ, hertz).text, format_quantity(UNIT_RATIO, facts->value).text,
                 facts->threshold > PEAK_SM_CLOCK_SHARE_MIN ? "the usual" : "its peak of",
                 format_quantity(UNIT_HERTZ, hertz / facts->value).text);
+    text_add(out, was_throttled(finding, THROTTLE_POWER_CAP)
+                      ? "The driver blames the power limit; look at the limit and at the power draw. "
+                  : json_is_true(json_object_get(facts->details, "clock_is_set"))
+                      ? "Somebody has set the clock. "
+                      : "The driver showed no reason. ");
 }
 
 static double power_limit_watts(const GpuState *state) {

@@ -122,6 +122,8 @@ static void weigh_bad(GpuState *state, Finding *finding, const RuleInput *input,
         finding->since_wall_usec = input->round->begun_wall_usec;
     if (!was_raised || (input->probe && !finding->test.kind))
         note_test(finding, input);
+    /* A drained GPU shows the driver nothing, however the fault first showed. */
+    finding->test.under_load |= !input->probe && (input->under_load || evidence->is_from_between_rounds);
     note_facts(finding, evidence->facts);
     finding->last_wall_usec = input->wall_usec;
     finding->is_untested = false;

@@ -1,9 +1,13 @@
 /* The findings about the PCIe link. */
 #include "judge/rule.h"
 
+/* 0 for a number that is no generation and no width. */
+static unsigned link_count(double number) {
+    return number >= 1 && number <= LINK_WIDTH_MAX ? (unsigned)number : 0;
+}
+
 static unsigned whole_fact(const ReadingSpec *spec, const Reading *reading, const char *name) {
-    double fact = reading_fact(spec, reading, name);
-    return fact >= 1 && fact <= LINK_WIDTH_MAX ? (unsigned)fact : 0;
+    return link_count(reading_fact(spec, reading, name));
 }
 
 /* What an idle run showed under its own traffic. */
@@ -58,6 +62,15 @@ static Link start_judging(const RuleInput *input, Evidence *evidence) {
     return link;
 }
 
+static LinkSize best_own_link(const RuleInput *input) {
+    const json_t *details = standing_facts(input).details;
+    LinkSize best = input->gpu->stored.best_link;
+    return equal(string_in(details, "expected_by"), "itself")
+               ? link_size_max(best, (LinkSize){link_count(number_in(details, "expected_generation")),
+                                                link_count(number_in(details, "expected_width"))})
+               : best;
+}
+
 /* What the card allows proves no fault: many slots, and many virtual machines, have fewer lanes than the
  * card. */
 static void judge_link(const RuleInput *input, Evidence *evidence) {
@@ -68,7 +81,7 @@ static void judge_link(const RuleInput *input, Evidence *evidence) {
     }
     Link link = start_judging(input, evidence);
     expect(link.size, settings->link, "config", evidence);
-    expect(link.size, link_size_min(link.allowed, input->gpu->stored.best_link), "itself", evidence);
+    expect(link.size, link_size_min(link.allowed, best_own_link(input)), "itself", evidence);
 }
 
 /* By the card's best link, so that a link which has fallen is one finding. */
@@ -118,9 +131,10 @@ FindingFamily link_findings = {
      describe_link,
      {ACTION_INSPECT,
       "Look for AER errors in `dmesg`, and reseat the card and its riser. If the slot gives no "
-      "more than this, set `gpus.link`."},
+      "more than this, set `gpus.link`, or run `memsonde forget baselines --gpu {}`."},
      advise_on_link,
-     "had a slow link, which is yet to be confirmed."},
+     "had a slow link, which is yet to be confirmed.",
+     .rests_on_baseline = true},
     {"narrow_link",
      HEALTH_HEALTHY,
      STAGE_ROUND_END,

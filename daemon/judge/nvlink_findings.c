@@ -4,6 +4,8 @@
 
 /* DCGM is reported to warn at 100 a second. */
 #define CRC_ERRORS_PER_HOUR 360000
+/* Some drivers count the bits of the line code in a link's speed, and some do not. */
+#define SPEED_SHARE_MIN 0.9
 
 /* A member is 0 if it is not known. */
 static NvLinks links_in(const uint64_t counts[static COUNTER_COUNT]) {
@@ -21,8 +23,8 @@ void nvlinks_remember(GpuState *state, const Wear *wear) {
 
 static void expect(NvLinks links, NvLinks expected, Evidence *evidence) {
     bool are_fewer = links.active < expected.active;
-    bool are_slower =
-        links.megabytes_per_second && links.megabytes_per_second < expected.megabytes_per_second;
+    bool are_slower = links.megabytes_per_second &&
+                      links.megabytes_per_second < SPEED_SHARE_MIN * expected.megabytes_per_second;
     evidence->sign = are_fewer || are_slower ? SIGN_BAD : SIGN_GOOD;
     evidence->facts.value = are_fewer ? links.active : links.megabytes_per_second * 1e6;
     evidence->facts.threshold = are_fewer ? expected.active : expected.megabytes_per_second * 1e6;
@@ -30,14 +32,35 @@ static void expect(NvLinks links, NvLinks expected, Evidence *evidence) {
 }
 
 /* MIG turns the links off. */
-static bool shows_links(const GpuState *state, const uint64_t counts[static COUNTER_COUNT]) {
-    return counts[COUNTER_NVLINKS_ACTIVE] != UNKNOWN_COUNT && !gpu_is_mig(&state->gpu);
+static bool shows_links(const uint64_t counts[static COUNTER_COUNT]) {
+    return counts[COUNTER_NVLINKS_ACTIVE] != UNKNOWN_COUNT && !count_is_positive(counts[COUNTER_MIG_MODE]);
+}
+
+/* With no switch between the cards, that also takes down the other end of each link. */
+static bool may_be_linked_to_mig(const RuleInput *input) {
+    FOR_EACH(other, input->judge->snapshot.gpus, input->judge->snapshot.gpu_count) {
+        if (is_same_model(*other, input->gpu) &&
+            (gpu_is_mig(&(*other)->gpu) || count_is_positive((*other)->seen.wear.counts[COUNTER_MIG_MODE])))
+            return input->gpu_result->wear.counts[COUNTER_FABRIC_FAILED] == UNKNOWN_COUNT;
+    }
+    return false;
+}
+
+static bool is_about_count(const Facts *facts) {
+    return equal(string_in(facts->details, "measure"), "active_links");
+}
+
+static NvLinks best_own_links(const RuleInput *input) {
+    Facts facts = standing_facts(input);
+    unsigned had = (unsigned)fmin(fmax(facts.threshold / (is_about_count(&facts) ? 1 : 1e6), 0), UINT32_MAX);
+    return better_of(input->gpu->stored.best_nvlinks,
+                     is_about_count(&facts) ? (NvLinks){had} : (NvLinks){0, had});
 }
 
 static void judge_own_links(const RuleInput *input, Evidence *evidence) {
     const uint64_t *counts = input->gpu_result->wear.counts;
-    if (shows_links(input->gpu, counts))
-        expect(links_in(counts), input->gpu->stored.best_nvlinks, evidence);
+    if (shows_links(counts) && !may_be_linked_to_mig(input))
+        expect(links_in(counts), best_own_links(input), evidence);
     else if (input->gpu_result->was_seen)
         evidence->sign = SIGN_NOT_APPLICABLE;
 }
@@ -49,12 +72,12 @@ static void judge_links_of_peers(const RuleInput *input, Evidence *evidence) {
         if (is_same_model(*other, input->gpu))
             best_of_like = better_of(best_of_like, (*other)->stored.best_nvlinks);
     }
-    if (shows_links(input->gpu, input->gpu->seen.wear.counts))
+    if (shows_links(input->gpu->seen.wear.counts))
         expect(input->gpu->stored.best_nvlinks, best_of_like, evidence);
 }
 
 static void describe_links(const Finding *finding, const char *whose, Text *out) {
-    bool are_fewer = equal(string_in(finding->facts.details, "measure"), "active_links");
+    bool are_fewer = is_about_count(&finding->facts);
     Unit unit = are_fewer ? UNIT_COUNT : UNIT_BYTES_PER_SECOND;
     text_printf(out, "%s %s, and %s %s. ",
                 are_fewer ? "The number of active NVLinks is" : "Each NVLink runs at",

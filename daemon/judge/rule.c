@@ -6,6 +6,10 @@ Formatted format_detail(const Finding *finding, const char *field, Unit unit) {
     return format_quantity(unit, number_in(finding->facts.details, field));
 }
 
+Facts standing_facts(const RuleInput *input) {
+    return input->standing ? input->standing->facts : NO_FACTS;
+}
+
 /* A counter that has restarted gives no evidence. */
 void judge_counter_rise(const RuleInput *input, Counter counter, unsigned limit_per_hour,
                         Evidence *evidence) {
@@ -27,7 +31,7 @@ void judge_counter_rise(const RuleInput *input, Counter counter, unsigned limit_
     }
 
     evidence->sign = SIGN_BAD;
-    evidence->is_proof = true;
+    evidence->is_proof = evidence->is_from_between_rounds = true;
     evidence->facts.value = per_hour;
     evidence->facts.threshold = limit_per_hour;
     evidence->facts.details =

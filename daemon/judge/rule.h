@@ -44,8 +44,9 @@ typedef struct Limits {
 
 struct Evidence {
     Sign sign;
-    bool is_proof; /* it needs no more signs like it, whatever the row says */
-    Facts facts;   /* of a bad sign */
+    bool is_proof;               /* it needs no more signs like it, whatever the row says */
+    bool is_from_between_rounds; /* when a job may have come and gone */
+    Facts facts;                 /* of a bad sign */
 
     /* From a rule about speed, whatever its sign. */
     SpeedReferences judged_by;
@@ -71,6 +72,10 @@ void judge_counter_rise(const RuleInput *input, Counter counter, unsigned limit_
 void describe_counter_rise(const Finding *finding, const char *what, Text *out);
 /* A number of the finding's details, in words. */
 Formatted format_detail(const Finding *finding, const char *field, Unit unit);
+
+/* The facts of the finding that stands; none if there is none. Its reference is among them, and that must
+ * outlast a peer that goes and a state file that is lost. */
+Facts standing_facts(const RuleInput *input);
 
 /* Of all that the driver showed in one round. */
 Conditions conditions_at_worst(const GpuResult *result);

@@ -15,6 +15,8 @@
 #define SLOW_LINK_READINGS 10
 #define UNDER_USUAL_CLOCK_RATIO 0.99
 #define SAME_SM_CLOCK_RATIO 0.9
+/* Sound cards keep their DRAM speed at this share of their SM clock. */
+#define LOW_SM_CLOCK_RATIO 0.75
 
 typedef enum Reference {
     OF_BASELINE,
@@ -139,6 +141,14 @@ static bool is_cap_harmless(const RuleInput *input) {
     return false;
 }
 
+/* A sound card may run short bursts at a low clock, so its peak counts only if somebody has set the clock. */
+static double usual_sm_hertz(const RuleInput *input, const Baseline *baseline) {
+    uint64_t peak_megahertz = input->gpu->seen.wear.counts[COUNTER_PEAK_SM_MEGAHERTZ];
+    if (input->summary->conditions.clock_is_set == TRISTATE_YES && peak_megahertz != UNKNOWN_COUNT)
+        return 1e6 * (double)peak_megahertz;
+    return baseline && baseline_sample_count(baseline) ? baseline->series[0].samples[0].clock_hertz : NAN;
+}
+
 /* The first that the driver showed. It adds the figures to `details`. */
 static Cause find_cause(const RuleInput *input, const Reading *reading, json_t *details) {
     const Conditions *conditions = &input->summary->conditions;
@@ -162,6 +172,12 @@ static Cause find_cause(const RuleInput *input, const Reading *reading, json_t *
         if (conditions->throttled[throttle] == TRISTATE_YES &&
             !(throttle == THROTTLE_POWER_CAP && is_cap_harmless(input)))
             return CAUSE_POWER;
+    double usual_sm = usual_sm_hertz(input, baseline);
+    if (is_dram && conditions->throttled[THROTTLE_POWER_CAP] != TRISTATE_YES &&
+        conditions->sm_clock_hertz < LOW_SM_CLOCK_RATIO * usual_sm) {
+        ADD_MEMBERS(details, {"usual_sm_clock_hertz", real(usual_sm)});
+        return CAUSE_SM_CLOCK;
+    }
     if (count_is_positive(input->summary->ecc_corrections)) {
         ADD_MEMBERS(details, {"corrected_errors", count(input->summary->ecc_corrections)});
         return CAUSE_ECC;
@@ -376,6 +392,10 @@ static void describe_cause(const Finding *finding, Text *out) {
     else if (cause == CAUSE_POWER)
         text_printf(out, "The GPU was throttled for power, to %s. ",
                     format_detail(finding, "sm_clock_hertz", UNIT_HERTZ).text);
+    else if (cause == CAUSE_SM_CLOCK)
+        text_printf(out, "The SM clock was %s, not %s. ",
+                    format_detail(finding, "sm_clock_hertz", UNIT_HERTZ).text,
+                    format_detail(finding, "usual_sm_clock_hertz", UNIT_HERTZ).text);
     else if (cause == CAUSE_ECC)
         text_printf(out, "ECC corrected %s errors meanwhile. ",
                     format_detail(finding, "corrected_errors", UNIT_COUNT).text);
@@ -428,6 +448,7 @@ static const Advice *advise_by_cause(const Finding *finding) {
         [CAUSE_MEMORY_HOT] = {ACTION_INSPECT, "Check the cooling."},
         [CAUSE_THERMAL] = {ACTION_INSPECT, "Check the cooling."},
         [CAUSE_POWER] = {ACTION_INSPECT, "Check its limit with `nvidia-smi -q -d POWER`, and the supply."},
+        [CAUSE_SM_CLOCK] = {ACTION_INSPECT, "Look for a locked clock with `nvidia-smi -q -d CLOCK`."},
         [CAUSE_ECC] = {ACTION_RESET, "Drain the GPU and reset it, so that the rows are remapped."},
         [CAUSE_DRIVER_CHANGED] = {ACTION_INSPECT,
                                   "If other machines fell alike, go back to the old driver. To make the new "

@@ -80,7 +80,9 @@ uint64_t judge_drop_old(Judge *judge, uint64_t now_wall_usec) {
 const char *const forget_scope_names[FORGET_SCOPE_COUNT] = {"findings", "baselines", "gpu"};
 
 bool forget_ends(ForgetScope scope, const Finding *finding) {
-    return scope != FORGET_BASELINES || finding->spec->rests_on_baseline;
+    /* Where a row judges readings and a counter too, the counter has no baseline. */
+    bool is_by_counter = finding->spec->stage & STAGE_READINGS && !finding->probe[0];
+    return scope != FORGET_BASELINES || (finding->spec->rests_on_baseline && !is_by_counter);
 }
 
 static void forget_troubles(GpuState *state) {

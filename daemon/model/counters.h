@@ -87,6 +87,7 @@
         &metric_nvlink_errors, {"crc"}, .changes_often = true)                                               \
     ROW(FABRIC_FAILED, read_fabric_failure, 0, "fabric_failed", "Failed NVLink fabric", .is_flag = true)     \
     ROW(PEAK_SM_MEGAHERTZ, read_peak_sm_clock, 0, NULL)                                                      \
+    ROW(MIG_MODE, read_mig_mode, 0, NULL)                                                                    \
     ROW(BUS_BITS, read_bus_width, 0, NULL)
 
 #define FLAG_NAMED(name, title) name, title, &metric_memory_flag, {name}, .is_flag = true

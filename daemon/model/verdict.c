@@ -20,9 +20,9 @@ const char *action_name(Action action) {
 }
 
 const char *cause_name(Cause cause) {
-    static const char *const names[CAUSE_COUNT] = {"",        "memory_clock",   "memory_hot",
-                                                   "thermal", "power",          "power_brake",
-                                                   "ecc",     "driver_changed", "unexplained"};
+    static const char *const names[CAUSE_COUNT] = {
+        "",         "memory_clock", "memory_hot",     "thermal",    "power", "power_brake",
+        "sm_clock", "ecc",          "driver_changed", "unexplained"};
     return names[cause];
 }
 

@@ -146,6 +146,14 @@ static Failure reason_to_skip(const Guard *guard, const Failure *sign) {
 
 void guard_admit_gpu(Guard *guard) {
     guard->wear = nvml_wear(guard->nvml, report_reset_counter, guard);
+    /* Such a card still shows its faults, but may refuse to show its memory and its processes. */
+    if (!failed(guard->failure) && guard->wear.counts[COUNTER_MIG_MODE] &&
+        !gpu_is_mig(&guard->request->gpu)) {
+        guard->occupancy = occupancy_unknown;
+        tell_runner(guard);
+        fail_with(guard->failure, REASON_UNSUPPORTED, "MIG is on, and there is no instance to run on");
+        return;
+    }
     guard->sharing = nvml_sharing(guard->nvml);
     Failure sign = look(guard);
     if (failed(guard->failure))

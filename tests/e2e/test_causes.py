@@ -6,7 +6,7 @@ from harness.reports import finding, findings, learn, on_demand, trigger
 
 # NVML's bits.
 POWER_CAP, SLOWDOWN, SOFTWARE_THERMAL, HARDWARE_THERMAL, POWER_BRAKE = 0x4, 0x8, 0x20, 0x40, 0x80
-IDLE = 0x1
+IDLE, SET_CLOCK = 0x1, 0x2
 
 CASES = [
     ({"dram": 1, "memory_clock_mhz": 1593, "memory_celsius": 95}, "memory_clock", "1593 MHz, not 2619 MHz"),
@@ -15,6 +15,8 @@ CASES = [
     ({"throttle": HARDWARE_THERMAL | SLOWDOWN}, "thermal", "Check the cooling"),
     ({"throttle": POWER_CAP, "sm_clock_mhz": 990}, "power", "for power, to 990 MHz"),
     ({"throttle": POWER_BRAKE}, "power", "nvidia-smi -q -d POWER"),
+    ({"throttle": SET_CLOCK, "sm_clock_mhz": 600}, "sm_clock", "600 MHz, not 1980 MHz"),
+    ({"sm_clock_mhz": 800}, "unexplained", "no reason"),
     ({"ecc_corrected_per_launch": 1}, "ecc", "ECC corrected"),
     ({"throttle": IDLE, "memory_celsius": 85}, "unexplained", "Drain the GPU and reset it"),
     ({"sentinels": True}, "unexplained", "no reason"),
@@ -36,6 +38,16 @@ def test_each_cause_is_named_with_its_numbers_and_goes_with_its_finding(machine)
     machine.simulate({"count": len(CASES)})
     trigger(machine, "dram", status=0)
     assert not daemon.scrape().find("gpu_finding_cause")
+
+
+def test_a_loss_at_a_lower_sm_clock_than_the_baselines_never_asks_for_a_new_card(machine):
+    machine.serve(on_demand("dram"))
+    learn(machine)
+    machine.simulate({"dram": 0.85, "sm_clock_mhz": 600})
+    trigger(machine, "dram", status=1)
+    machine.run("mark-reset", "--gpu", 0)
+    found = finding(trigger(machine, "dram", status=1)["gpus"][0], "below_baseline")
+    assert (found["cause"], found["action"]) == ("sm_clock", "inspect")
 
 
 def test_a_new_cause_is_no_new_finding(machine):

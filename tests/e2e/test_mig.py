@@ -69,6 +69,12 @@ def test_a_card_with_no_instance_and_busy_instances_get_no_context(machine):
     assert not touched(machine)
 
 
+def test_a_card_with_no_instance_still_shows_its_faults(machine):
+    machine.simulate({**SLICED, "mig": [], "ecc_uncorrected": 2})
+    [gpu] = machine.report("check", "dram", status=2)["gpus"]
+    assert [each["finding"] for each in gpu["findings"]] == ["needs_reset"] and not touched(machine)
+
+
 def test_compute_instances_that_share_their_memory_are_probed_once(machine):
     machine.simulate({**SLICED, "mig": ["1c.3g.20gb"] * 3})
     assert [gpu["mig"]["profile"] for gpu in checked(machine)["gpus"]] == ["3g.20gb"]

@@ -115,3 +115,58 @@ def test_a_slowdown_in_two_looks_of_three_is_one_finding_that_stays(machine):
         daemon.stop()
     assert seen == [set()] * 9 + [{"throttled"}] * 9
     assert story(machine)[1:] == [("finding_raised", "throttled")]
+
+
+@pytest.mark.parametrize("risen, name", [
+    ({"thermal_ms": 200000}, "throttled"), ({"nvlink_recoveries": 3}, "nvlink_errors"),
+    ({"ecc_corrected": 50000}, "ecc_corrections"), ({"pcie_replays": 50000}, "pcie_link")])
+def test_a_fault_whose_job_has_ended_before_the_next_round_needs_load_too(machine, risen, name):
+    machine.simulate({"nvlink": "counted"})
+    machine.serve(on_demand("dram"))
+    trigger(machine, "dram", status=0)
+    machine.simulate({"nvlink": "counted", **risen})
+    assert findings(trigger(machine, "dram", times=5, status=1)) == [{name}]
+    machine.run("forget", "baselines", "--gpu", 0)
+    assert findings(trigger(machine, "dram", status=1)) == [{name}]
+    machine.simulate({"nvlink": "counted", **risen, **WORKING})
+    assert findings(trigger(machine, "dram", times=3)) == [set()]
+
+
+def test_a_slowdown_that_began_at_rest_and_went_on_under_a_job_needs_load(machine):
+    machine.simulate({"throttle": 0x48})
+    machine.serve(on_demand("dram"))
+    trigger(machine, "dram", status=1)
+    machine.simulate(OVERHEATED)
+    trigger(machine, "dram", status=1)
+    machine.simulate({})
+    assert findings(trigger(machine, "dram", times=4, status=1)) == [{"throttled"}]
+
+
+@pytest.mark.parametrize("sound, fault, name", [
+    ({"nvlink": "counted"}, {"nvlinks_down": 2}, "nvlink_down"),
+    ({"nvlink": "counted"}, {"nvlink_megabytes_per_second": 20000}, "nvlink_down"),
+    ({}, {"link": {"generation": 5, "width": 8}}, "pcie_link"),
+    ({}, {"memory_clock_mhz": 2480}, "memory_clock_low"),
+    (WORKING, {"sm_clock_mhz": 900}, "sm_clock_low")])
+def test_a_finding_keeps_its_reference_when_the_state_file_is_lost(machine, sound, fault, name):
+    machine.simulate(sound)
+    daemon = machine.serve(on_demand("dram", "pcie", health={"ignore": "below_baseline"}))
+    schedule = "pcie" if name == "pcie_link" else "dram"
+    trigger(machine, schedule, times=5)
+    machine.simulate({**sound, **fault})
+    assert findings(trigger(machine, schedule, status=1)) == [{name}]
+    daemon.stop()
+    (machine.state_dir / "state.json").write_text("{")
+    machine.serve()
+    assert findings(trigger(machine, schedule, times=4, status=1)) == [{name}]
+    machine.simulate(sound)
+    assert findings(trigger(machine, schedule, times=3)) == [set()]
+
+
+def test_a_card_that_was_moved_to_a_narrower_slot_is_well_after_the_advised_command(machine):
+    machine.serve(on_demand("pcie"))
+    trigger(machine, "pcie", times=2, status=0)
+    machine.simulate({"link": {"generation": 5, "width": 8}})
+    [gpu] = trigger(machine, "pcie", status=1)["gpus"]
+    machine.run(*re.findall(r"`memsonde (.*?)`", finding(gpu, "pcie_link")["message"])[-1].split())
+    assert hints(trigger(machine, "pcie", status=0)) == [{"narrow_link"}]

@@ -72,9 +72,11 @@ def test_a_clock_that_is_stuck_under_a_job_is_found_and_one_at_its_power_limit_i
     assert "1100 MHz, which is 55.6% of the usual 1980 MHz" in report["gpus"][1]["findings"][0]["message"]
 
 
-def test_a_lone_card_that_was_always_stuck_is_found_and_needs_load_to_clear(machine):
-    machine.simulate({**JOB, "sm_clock_mhz": 345})
-    assert "sm_clock_low" in findings(beside_jobs(machine, status=1))[0]
+@pytest.mark.parametrize("throttle, words", [
+    (0, "The driver showed no reason."), (2, "Somebody has set the clock."), (4, "blames the power limit")])
+def test_a_lone_card_that_was_always_stuck_is_found_and_needs_load_to_clear(machine, throttle, words):
+    machine.simulate({**JOB, "sm_clock_mhz": 345, "throttle": throttle})
+    assert words in finding(beside_jobs(machine, status=1)["gpus"][0], "sm_clock_low")["message"]
     machine.simulate({})
     machine.run("check", "dram", "--record", status=1)
     machine.simulate(JOB)
@@ -117,8 +119,28 @@ def test_nvlinks_that_get_worse_are_found(machine, fault, name, words):
     assert (findings(report), hints(report)) == ([set(), {name}], [set(), set()])
     assert words in finding(report["gpus"][1], name)["message"]
     machine.simulate({**LINKED, "nvlink_crc_errors": 5000},
-                     {**LINKED, **fault} if name == "nvlink_errors" else LINKED)
+                     {**LINKED, **fault, **JOB} if name == "nvlink_errors" else LINKED)
+    assert findings(trigger(machine, "dram")) == [set(), set()]
+
+
+def test_a_driver_that_counts_the_speed_of_a_link_in_another_way_raises_nothing(machine):
+    machine.simulate({**LINKED, "nvlink_megabytes_per_second": 26562})
+    machine.run("check", "dram", "--record", status=0)
+    machine.simulate({**LINKED, "nvlink_megabytes_per_second": 25000})
+    machine.run("check", "dram", status=0)
+
+
+@pytest.mark.parametrize("instances", [[], ["7g.40gb"]], ids=str)
+@pytest.mark.parametrize("fabric, found", [({"faults": {"nvmlDeviceGetGpuFabricInfo": 3}}, set()),
+                                           ({}, {"nvlink_down"})], ids=["bridge", "switch"])
+def test_a_card_under_mig_takes_down_the_links_of_its_partner_unless_they_meet_at_a_switch(
+        machine, instances, fabric, found):
+    card = {**LINKED, "preset": "a100", **fabric}
+    machine.simulate(card, card)
+    machine.serve(on_demand("dram"))
     trigger(machine, "dram", status=0)
+    machine.simulate({**card, "nvlinks_down": 18}, {**card, "nvlinks_down": 18, "mig": instances})
+    assert findings(trigger(machine, "dram")) == [found, set()]
 
 
 def test_links_that_were_never_used_leave_a_card_healthy(machine):

@@ -117,8 +117,8 @@ def test_ecc_that_is_off_is_a_hint_only_with_hbm(machine):
 
 
 def test_a_storm_of_replays_is_a_finding_about_the_link(machine):
-    def counts(*each):
-        machine.simulate(*({"pcie_replays": count} for count in each))
+    def counts(*each, **job):
+        machine.simulate(*({"pcie_replays": count, **job} for count in each))
         return trigger(machine, "dram")
 
     machine.serve(on_demand("dram"))
@@ -128,7 +128,8 @@ def test_a_storm_of_replays_is_a_finding_about_the_link(machine):
     message = finding(report["gpus"][0], "pcie_link")["message"]
     assert "5000 packets" in message and "health.pcie_replays_per_hour" in message
     assert "gpus.link" not in message
-    assert [healths(counts(0, 0, 0))[0] for _ in range(4)] == ["degraded"] * 3 + ["healthy"]
+    assert [bool(findings(counts(0, 0, 0, processes=1, utilization=100))[0])
+            for _ in range(4)] == [True] * 3 + [False]
 
 
 @pytest.mark.slow

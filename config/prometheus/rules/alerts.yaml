@@ -79,6 +79,8 @@ groups:
             {{- else if eq $f.cause "power" }} because of its power limit or supply{{ $step = "check both" }}
             {{- else if eq $f.cause "memory_clock" }} because of a low memory clock
             {{- $step = "look for a locked clock" }}
+            {{- else if eq $f.cause "sm_clock" }} because of a low SM clock
+            {{- $step = "look for a locked clock" }}
             {{- else if eq $f.cause "ecc" }} because ECC is correcting errors
             {{- else if eq $f.cause "driver_changed" }} since the driver changed
             {{- $step = "try the earlier driver" }}
