@@ -3,9 +3,8 @@
 #include "base/timetable.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "config/schedules_section.h"
 #include "config/schema.h"
-#include "config/section_json.h"
+#include "model/json_fields.h"
 #include "model/option.h"
 #include "output/report_json.h"
 #include "probes/list.h"
@@ -69,7 +68,8 @@ static json_t *describe_probe(const Probe *probe) {
 }
 
 static json_t *describe_schedule(const Schedule *schedule) {
-    json_t *probes = json_array(), *next = json_array();
+    const Cadence *cadence = &schedule->cadence;
+    json_t *gpus = json_array(), *probes = json_array(), *next = json_array();
     uint64_t rounds[PREVIEW_ROUNDS];
     size_t count = preview(schedule, rounds);
     FOR_EACH(round, rounds, count) {
@@ -78,10 +78,18 @@ static json_t *describe_schedule(const Schedule *schedule) {
     FOR_EACH(probe, schedule->probes, schedule->probe_count) {
         json_array_append_new(probes, describe_probe(*probe));
     }
-    json_t *object = section_to_json(schedule_keys, schedule);
-    json_object_update_new(
-        object, json_pack("{ss? so so}", "cron", schedule->cron_text, "probes", probes, "next_rounds", next));
-    return object;
+    FOR_EACH(id, schedule->gpus.ids, schedule->gpus.count) {
+        json_array_append_new(gpus, json_string(id->text));
+    }
+    return OBJECT(
+        {"name", json_string(schedule->name)},
+        {"every_seconds", cadence->period_usec ? real(usec_to_seconds(cadence->period_usec)) : json_null()},
+        {"when", json_string(schedule->when == WHEN_ALWAYS ? "always" : "idle")}, {"gpus", gpus},
+        {"timeout_seconds", real(usec_to_seconds(schedule->timeout_usec))},
+        {"jitter_seconds", real(usec_to_seconds(cadence->jitter_usec))},
+        {"allow_exclusive", json_boolean(schedule->allow_exclusive)},
+        {"cron", schedule->cron_text ? json_string(schedule->cron_text) : json_null()}, {"probes", probes},
+        {"next_rounds", next});
 }
 
 static int print_schema(const Invocation *invocation) {
