@@ -11,41 +11,53 @@
 #include "serve/passwords.h"
 #include "serve/web_config.h"
 
-typedef struct HttpAuth {
-    WebWatch *watch;
-    Passwords *passwords;
-    sd_event_source *wake; /* the timer that runs the library */
-    uint64_t quiet_until_usec;
-} HttpAuth;
+#define CLIENTS_MAX 128
+/* It holds a request's line and headers, which are refused if they outgrow it. */
+#define CLIENT_MEMORY_BYTES (32 * KIB)
+#define FIRST_REQUEST_USEC (10 * USEC_PER_SEC)
+/* From one answer to the end of the next: longer than any sensible scrape interval. */
+#define NEXT_REQUEST_USEC (5 * USEC_PER_MINUTE)
 
-/* What is known of one connection. The library's socket context must point to it. */
-typedef struct HttpClient {
-    HttpAuth *auth;
+/* What is known of one connection. The library's socket context points to it. */
+typedef struct Client {
+    Http *http;
     struct MHD_Connection *connection;
+    uint64_t deadline_usec;
     WebSettings *handshake; /* whose credentials its session uses */
     bool was_admitted, is_suspended;
     uint64_t admitted_generation;
     char origin[ORIGIN_SIZE];
-} HttpClient;
+} Client;
+
+struct Http {
+    Pages *pages;
+    WebWatch *watch;
+    Passwords *passwords;
+    struct MHD_Daemon *daemon;
+    sd_event_source *activity, *timer; /* both run the library */
+    Client *clients[CLIENTS_MAX];      /* the one that has been idle longest comes first */
+    size_t client_count;
+    uint64_t quiet_until_usec;
+};
 
 /* Clients that are refused must not be able to fill the log. */
 #define COMPLAINT_INTERVAL_USEC USEC_PER_MINUTE
 
-static void complain_of(const HttpClient *client, const char *why) {
+static void complain_of(const Client *client, const char *why) {
     uint64_t now = monotonic_usec();
-    if (now < client->auth->quiet_until_usec)
+    if (now < client->http->quiet_until_usec)
         return;
-    client->auth->quiet_until_usec = now + COMPLAINT_INTERVAL_USEC;
+    client->http->quiet_until_usec = now + COMPLAINT_INTERVAL_USEC;
     log_warning("refused a client at %s: %s; further refusals go unlogged for a minute", client->origin, why);
 }
 
-static gnutls_session_t session_of(const HttpClient *client) {
+static gnutls_session_t session_of(const Client *client) {
     return MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
 }
 
 /* Whether its certificate meets today's settings, which may be newer than its handshake. */
-static bool http_client_is_admitted(HttpClient *client) {
-    const WebWatch *watch = client->auth->watch;
+static bool client_is_admitted(Client *client) {
+    const WebWatch *watch = client->http->watch;
     if (!web_watch_has_tls(watch) ||
         (client->was_admitted && client->admitted_generation == watch->generation))
         return true;
@@ -58,7 +70,7 @@ static bool http_client_is_admitted(HttpClient *client) {
 }
 
 /* The library has made the connection its session's pointer. */
-static HttpClient *client_of(gnutls_session_t session) {
+static Client *client_of(gnutls_session_t session) {
     return MHD_get_connection_info(gnutls_session_get_ptr(session), MHD_CONNECTION_INFO_SOCKET_CONTEXT)
         ->socket_context;
 }
@@ -74,62 +86,57 @@ static int before_signature(gnutls_session_t session, UNUSED unsigned type, UNUS
 
 /* The library would send no alert. */
 static int on_certificate(gnutls_session_t session) {
-    if (http_client_is_admitted(client_of(session)))
+    if (client_is_admitted(client_of(session)))
         return 0;
     gnutls_alert_send(session, GNUTLS_AL_FATAL, GNUTLS_A_BAD_CERTIFICATE);
     return GNUTLS_E_CERTIFICATE_ERROR;
 }
 
-/* As the connection starts, and once it has closed. */
-static int http_client_open(HttpClient *client, HttpAuth *auth, struct MHD_Connection *connection) {
-    *client = (HttpClient){auth, connection};
-    if (!auth->watch->settings)
+static int client_open(Client *client, Http *http, struct MHD_Connection *connection) {
+    *client = (Client){http, connection};
+    if (!http->watch->settings)
         return 0;
     const struct sockaddr *peer =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     getnameinfo(peer, peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in),
                 client->origin, sizeof client->origin, NULL, 0, NI_NUMERICHOST);
-    if (!web_watch_has_tls(auth->watch))
+    if (!web_watch_has_tls(http->watch))
         return 0;
 
-    web_watch_refresh(auth->watch);
-    client->handshake = web_settings_ref(auth->watch->settings);
+    web_watch_refresh(http->watch);
+    client->handshake = web_settings_ref(http->watch->settings);
     gnutls_session_set_verify_function(session_of(client), on_certificate);
     gnutls_handshake_set_hook_function(session_of(client), GNUTLS_HANDSHAKE_CERTIFICATE_VERIFY,
                                        GNUTLS_HOOK_PRE, before_signature);
     return tls_prepare(&client->handshake->tls, session_of(client));
 }
 
-static void http_client_close(HttpClient *client) {
-    web_settings_unref(client->handshake);
-}
-
 static void resume(void *data) {
-    HttpClient *client = data;
+    Client *client = data;
     client->is_suspended = false;
     MHD_resume_connection(client->connection);
-    sd_event_source_set_time(client->auth->wake, 0);
+    sd_event_source_set_time(client->http->timer, 0);
 }
 
 /* A suspended connection can't be closed. */
-static void http_client_stop_waiting(HttpClient *client) {
+static void client_stop_waiting(Client *client) {
     if (!client->is_suspended)
         return;
-    passwords_cancel(client->auth->passwords, client);
+    passwords_cancel(client->http->passwords, client);
     resume(client);
 }
 
 /* With LOGIN_PENDING the connection is suspended, and the library repeats the request's call later. */
-static Login http_client_log_in(HttpClient *client) {
-    const HttpAuth *auth = client->auth;
-    const WebSettings *settings = auth->watch->settings;
+static Login client_log_in(Client *client) {
+    const Http *http = client->http;
+    const WebSettings *settings = http->watch->settings;
     if (!settings || settings->user_count == 0)
         return LOGIN_ACCEPTED;
     char *password = NULL, *user = MHD_basic_auth_get_username_password(client->connection, &password);
     if (!user)
         return LOGIN_REFUSED;
 
-    Login login = passwords_check(auth->passwords, settings, user, password, client->origin, client);
+    Login login = passwords_check(http->passwords, settings, user, password, client->origin, client);
     MHD_free(user);
     MHD_free(password);
     if (login == LOGIN_REFUSED)
@@ -143,42 +150,13 @@ static Login http_client_log_in(HttpClient *client) {
 
 /* For a client that was admitted and has logged in: whether either took a password or a trusted certificate.
  */
-static bool http_client_has_authenticated(const HttpClient *client) {
-    const WebSettings *settings = client->auth->watch->settings;
+static bool client_has_authenticated(const Client *client) {
+    const WebSettings *settings = client->http->watch->settings;
     unsigned count = 0;
-    if (web_watch_has_tls(client->auth->watch) && settings->tls.verifies_clients)
+    if (web_watch_has_tls(client->http->watch) && settings->tls.verifies_clients)
         gnutls_certificate_get_peers(session_of(client), &count);
     return count > 0 || (settings && settings->user_count > 0);
 }
-
-static int http_auth_open(HttpAuth *auth, sd_event *event) {
-    return auth->watch->settings ? passwords_new(event, resume, &auth->passwords) : 0;
-}
-
-static void http_auth_close(HttpAuth *auth) {
-    passwords_free(STEAL(auth->passwords));
-}
-
-#define CLIENTS_MAX 128
-/* It holds a request's line and headers, which are refused if they outgrow it. */
-#define CLIENT_MEMORY_BYTES (32 * KIB)
-#define FIRST_REQUEST_USEC (10 * USEC_PER_SEC)
-/* From one answer to the end of the next: longer than any sensible scrape interval. */
-#define NEXT_REQUEST_USEC (5 * USEC_PER_MINUTE)
-
-typedef struct Client {
-    HttpClient client; /* first, since http_auth.c finds it through the socket context */
-    uint64_t deadline_usec;
-} Client;
-
-struct Http {
-    Pages *pages;
-    HttpAuth auth;
-    struct MHD_Daemon *daemon;
-    sd_event_source *activity, *timer;
-    Client *clients[CLIENTS_MAX]; /* the one that has been idle longest comes first */
-    size_t client_count;
-};
 
 /* Gives client_count for one that we have hung up on. */
 static size_t index_of(const Http *http, const Client *client) {
@@ -200,8 +178,8 @@ static void shut(struct MHD_Connection *connection) {
 }
 
 static void hang_up(Http *http, Client *client) {
-    shut(client->client.connection);
-    http_client_stop_waiting(&client->client);
+    shut(client->connection);
+    client_stop_waiting(client);
     forget_client(http, client);
 }
 
@@ -219,24 +197,24 @@ static void on_connection(void *data, struct MHD_Connection *connection, void **
     Client *client = *context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         *context = client = NEW(Client);
-        if (http_client_open(&client->client, &http->auth, connection) == 0)
+        if (client_open(client, http, connection) == 0)
             give_time(http, client, FIRST_REQUEST_USEC);
         else
             shut(connection);
     } else if (client) {
         forget_client(http, client);
-        http_client_close(&client->client);
+        web_settings_unref(client->handshake);
         free(client);
     }
 }
 
 static enum MHD_Result answer(Http *http, Client *client, const char *path) {
-    struct MHD_Connection *connection = client->client.connection;
-    web_watch_refresh(http->auth.watch);
-    if (!http_client_is_admitted(&client->client))
+    struct MHD_Connection *connection = client->connection;
+    web_watch_refresh(http->watch);
+    if (!client_is_admitted(client))
         return MHD_NO;
 
-    Login login = pages_is_public(path) ? LOGIN_ACCEPTED : http_client_log_in(&client->client);
+    Login login = pages_is_public(path) ? LOGIN_ACCEPTED : client_log_in(client);
     if (login == LOGIN_PENDING)
         return MHD_YES;
     if (login == LOGIN_FAILED)
@@ -246,7 +224,7 @@ static enum MHD_Result answer(Http *http, Client *client, const char *path) {
         return pages_answer_plainly(http->pages, connection, MHD_HTTP_UNAUTHORIZED,
                                     "This takes a name and a password.");
     give_time(http, client, NEXT_REQUEST_USEC);
-    return pages_answer(http->pages, connection, path, http_client_has_authenticated(&client->client));
+    return pages_answer(http->pages, connection, path, client_has_authenticated(client));
 }
 
 static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
@@ -314,7 +292,7 @@ static int find_no_certificate(UNUSED gnutls_session_t session, UNUSED const gnu
 int http_new(sd_event *event, Pages *pages, WebWatch *web, Http **ret) {
     Http *http = NEW(Http);
     http->pages = pages;
-    http->auth.watch = web;
+    http->watch = web;
     bool has_tls = web_watch_has_tls(web);
     unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | (has_tls ? MHD_USE_TLS : 0) |
                      (web->settings ? MHD_ALLOW_SUSPEND_RESUME : 0);
@@ -333,9 +311,8 @@ int http_new(sd_event *event, Pages *pages, WebWatch *web, Http **ret) {
         r = sd_event_add_time(event, &http->timer, CLOCK_MONOTONIC, USEC_NEVER, 1, on_timer, http);
     if (r >= 0)
         r = sd_event_source_set_enabled(http->timer, SD_EVENT_ON);
-    http->auth.wake = http->timer;
-    if (r >= 0)
-        r = http_auth_open(&http->auth, event);
+    if (r >= 0 && web->settings)
+        r = passwords_new(event, resume, &http->passwords);
     if (r < 0) {
         http_free(http);
         return r;
@@ -349,7 +326,7 @@ void http_free(Http *http) {
         return;
     while (http->client_count > 0)
         hang_up(http, http->clients[0]);
-    http_auth_close(&http->auth);
+    passwords_free(STEAL(http->passwords));
     sd_event_source_disable_unref(http->activity);
     sd_event_source_disable_unref(http->timer);
     if (http->daemon)
