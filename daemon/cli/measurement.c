@@ -39,9 +39,8 @@ static int on_redraw(sd_event_source *timer, UNUSED uint64_t usec, void *data) {
 static void progress_start(Progress *progress, sd_event *event) {
     progress->has_bar = isatty(STDERR_FILENO);
     uint64_t delay_usec = progress->has_bar ? DELAY_USEC : progress->line_usec;
-    if (delay_usec > 0 && sd_event_add_time_relative(event, &progress->timer, CLOCK_MONOTONIC, delay_usec,
-                                                     USEC_PER_MSEC, on_redraw, progress) >= 0)
-        sd_event_source_set_enabled(progress->timer, SD_EVENT_ON);
+    if (delay_usec > 0)
+        progress->timer = timer_new(event, monotonic_usec() + delay_usec, USEC_PER_MSEC, on_redraw, progress);
 }
 
 /* Makes room for a line of text. The bar comes back by itself. */
@@ -210,7 +209,7 @@ static int run_loop(Measurement *measurement) {
     AUTO(sd_event_unrefp) sd_event *event = NULL;
     AUTO(monitor_free_at) Monitor *monitor = NULL;
     process_prepare_for_workers();
-    int r = sd_event_new(&event);
+    int r = event_loop_new(&event);
     measurement->setup.event = event;
     if (r < 0 || (r = watch_signal(event, SIGINT, on_interrupt, measurement)) < 0 ||
         (r = watch_signal(event, SIGTERM, on_interrupt, measurement)) < 0 ||

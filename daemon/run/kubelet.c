@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "pod_resources.pb-c.h"
 #include "run/grpc.h"
+#include "run/process_setup.h"
 
 #define UUID_LENGTH (sizeof "GPU-00000000-0000-0000-0000-000000000000" - 1)
 
@@ -218,19 +219,11 @@ void kubelet_give_up(Kubelet *kubelet) {
     sd_event_source_set_time(kubelet->timer, 0);
 }
 
-int kubelet_new(sd_event *event, const char *socket_path, KubeletAnswered *answered, void *data,
-                Kubelet **ret) {
+Kubelet *kubelet_new(sd_event *event, const char *socket_path, KubeletAnswered *answered, void *data) {
     Kubelet *kubelet = NEW(Kubelet);
     *kubelet = (Kubelet){event, socket_path, answered, data};
-    int r = sd_event_add_time(event, &kubelet->timer, CLOCK_MONOTONIC, USEC_NEVER, 1, on_timer, kubelet);
-    if (r >= 0)
-        r = sd_event_source_set_enabled(kubelet->timer, SD_EVENT_ON);
-    if (r < 0) {
-        kubelet_free(kubelet);
-        return r;
-    }
-    *ret = kubelet;
-    return 0;
+    kubelet->timer = timer_new(event, USEC_NEVER, 1, on_timer, kubelet);
+    return kubelet;
 }
 
 void kubelet_free(Kubelet *kubelet) {

@@ -31,8 +31,7 @@ typedef struct KubeletAnswer {
 typedef void KubeletAnswered(void *data, const KubeletAnswer *answer);
 
 /* The path must outlive it. */
-int kubelet_new(sd_event *event, const char *socket_path, KubeletAnswered *answered, void *data,
-                Kubelet **ret);
+Kubelet *kubelet_new(sd_event *event, const char *socket_path, KubeletAnswered *answered, void *data);
 /* Unless a question is under way. */
 void kubelet_ask(Kubelet *kubelet);
 /* Ends such a question as if its time had run out. */

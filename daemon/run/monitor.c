@@ -234,13 +234,11 @@ static int start_request(Monitor *monitor, const RoundRequestSetup *setup, Retes
         return -ESHUTDOWN;
     if (!setup->is_prompt && monotonic_usec() < monitor->setup.judge->listing_backed_off_until_usec)
         return -EAGAIN;
-    RoundRequest **slot = ARRAY_APPEND(monitor->requests, monitor->request_count);
-    int r = round_request_start(&monitor->environment, monitor->config, setup, retests, slot);
-    if (r < 0)
-        monitor->request_count--;
-    else if (ret)
-        *ret = *slot;
-    return r;
+    RoundRequest *request = round_request_start(&monitor->environment, monitor->config, setup, retests);
+    *ARRAY_APPEND(monitor->requests, monitor->request_count) = request;
+    if (ret)
+        *ret = request;
+    return 0;
 }
 
 int monitor_request_round(Monitor *monitor, const RoundRequestSetup *setup, RoundRequest **ret) {

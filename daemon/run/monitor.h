@@ -12,7 +12,7 @@ HealthPolicy policy_of_config(const Config *config);
 typedef struct Monitor Monitor;
 
 typedef struct MonitorSetup {
-    sd_event *event; /* see process_prepare_for_workers() */
+    sd_event *event; /* from event_loop_new(); see also process_prepare_for_workers() */
     const Runtime *runtime;
     Judge *judge;
     RoundTerms terms;
@@ -38,7 +38,8 @@ void monitor_reconfigure(Monitor *monitor, Config *config);
 /* For a single command, when its progress bar is out of the way. The daemon's monitor needs no call. */
 void monitor_report_unmatched_entries(Monitor *monitor);
 
-/* `*ret` is valid until the setup's `ended` is called. */
+/* `*ret` is valid until the setup's `ended` is called. It fails only with -ESHUTDOWN after
+ * monitor_shut_down(), or with -EAGAIN if the listing is backed off and the request is not prompt. */
 int monitor_request_round(Monitor *monitor, const RoundRequestSetup *setup, RoundRequest **ret);
 /* Starts the schedule's retests that are due. Gives when the next one is, on the monotonic clock. */
 uint64_t monitor_run_retests(Monitor *monitor, const Schedule *schedule, uint64_t now_usec);

@@ -2,8 +2,13 @@
 
 #include <signal.h>
 #include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/log.h"
 #include "base/macro.h"
 
 #define FILES_WANTED 4096
@@ -25,6 +30,28 @@ void process_prepare_for_workers(void) {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < FILES_WANTED)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){MIN(FILES_WANTED, files.rlim_max), files.rlim_max});
+}
+
+int event_loop_new(sd_event **ret) {
+    AUTO(sd_event_unrefp) sd_event *event = NULL;
+    AUTO(sd_event_source_unrefp) sd_event_source *first_timer = NULL;
+    int r = sd_event_new(&event);
+    /* The first timer opens the descriptor that all later ones share. */
+    if (r < 0 || (r = sd_event_add_time(event, &first_timer, CLOCK_MONOTONIC, USEC_NEVER, 0, NULL, NULL)) < 0)
+        return r;
+    *ret = STEAL(event);
+    return 0;
+}
+
+sd_event_source *timer_new(sd_event *event, uint64_t at_usec, uint64_t accuracy_usec,
+                           sd_event_time_handler_t handler, void *data) {
+    sd_event_source *timer = NULL;
+    int r = sd_event_add_time(event, &timer, CLOCK_MONOTONIC, at_usec, accuracy_usec, handler, data);
+    if (r < 0 || (r = sd_event_source_set_enabled(timer, SD_EVENT_ON)) < 0) {
+        log_error("can't make a timer: %s", strerror(-r));
+        abort();
+    }
+    return timer;
 }
 
 static void change_mask(int how, int number) {

@@ -31,12 +31,11 @@ struct Round {
     size_t slot_count;
 };
 
-static int start_worker(Round *round, WorkerRequest *request, Collector *collector, void (*ended)(void *),
-                        void *data, WorkerProcess **ret) {
+static WorkerProcess *start_worker(Round *round, WorkerRequest *request, Collector *collector,
+                                   void (*ended)(void *), void *data) {
     const RoundSetup *setup = &round->setup;
     return worker_process_start(&(WorkerProcessSetup){setup->event, setup->runtime, setup->ignores_holds,
-                                                      request, collector, ended, data},
-                                ret);
+                                                      request, collector, ended, data});
 }
 
 static void finish_slot(GpuSlot *slot) {
@@ -71,9 +70,7 @@ static void start_slot(GpuSlot *slot, const KubeletAnswer *answer) {
     if (answer)
         slot->request->pod = allocations_find(answer->allocations, round->setup.monitor_pods,
                                               &round->inventory, &slot->request->gpu);
-    int r = start_worker(round, slot->request, &slot->collector, on_worker_ended, slot, &slot->worker);
-    if (r < 0)
-        fail_with(&slot->skip_reason, REASON_CRASH, "can't start a worker: %s", strerror(-r));
+    slot->worker = start_worker(round, slot->request, &slot->collector, on_worker_ended, slot);
 }
 
 static void advance(Round *round, const KubeletAnswer *answer) {
@@ -153,11 +150,11 @@ void round_add_gpu(Round *round, WorkerRequest *request, const Failure *skip_rea
 
 static void on_listing_ended(void *data);
 
-static int start_listing(Round *round) {
+static void start_listing(Round *round) {
     round->listing_request->timeout_usec = round->setup.listing_timeout_usec;
     round->listing = (Collector){.request = round->listing_request, .inventory = &round->inventory};
-    return start_worker(round, round->listing_request, &round->listing, on_listing_ended, round,
-                        &round->listing_worker);
+    round->listing_worker =
+        start_worker(round, round->listing_request, &round->listing, on_listing_ended, round);
 }
 
 /* A card that hung or crashed the worker has hidden those after it: list again, from the next one. */
@@ -173,7 +170,8 @@ static bool list_the_rest(Round *round) {
         return false;
 
     memset(round->listing_request->skipped_cards, true, last->index + 1);
-    return start_listing(round) >= 0;
+    start_listing(round);
+    return true;
 }
 
 static void on_listing_ended(void *data) {
@@ -189,23 +187,16 @@ static void on_listing_ended(void *data) {
     advance(round, NULL);
 }
 
-int round_start(const RoundSetup *setup, Round **ret) {
+Round *round_start(const RoundSetup *setup) {
     Round *round = NEW(Round);
     round->setup = *setup;
     round->listing_request = allocate(1, worker_request_size(0));
     *round->listing_request = (WorkerRequest){.lists_gpus = true, .asks_cuda = setup->asks_cuda};
 
-    int r = 0;
     if (setup->kubelet_socket[0])
-        r = kubelet_new(setup->event, setup->kubelet_socket, on_kubelet_answered, round, &round->kubelet);
-    if (r >= 0)
-        r = start_listing(round);
-    if (r < 0) {
-        round_free(round);
-        return r;
-    }
-    *ret = round;
-    return 0;
+        round->kubelet = kubelet_new(setup->event, setup->kubelet_socket, on_kubelet_answered, round);
+    start_listing(round);
+    return round;
 }
 
 void round_stop(Round *round, const Gpu *gpu, const Failure *why) {

@@ -25,7 +25,7 @@ typedef struct RoundSetup {
     void (*ended)(void *data);
 } RoundSetup;
 
-int round_start(const RoundSetup *setup, Round **ret);
+Round *round_start(const RoundSetup *setup);
 
 /* Takes the request, which is from malloc. If `skip_reason` is set, the GPU is not touched, and its result
  * has that failure. */

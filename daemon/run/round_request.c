@@ -160,7 +160,7 @@ static void on_wrong_value(void *data, const WorkerRequest *work, size_t probe_i
 
 static void on_round_ended(void *data);
 
-static int start_round(RoundRequest *request) {
+static void start_round(RoundRequest *request) {
     RoundEnvironment *environment = request->environment;
     const Schedule *schedule = request->setup.schedule;
     request->info = (RoundInfo){++environment->round_count, schedule->name,
@@ -183,7 +183,7 @@ static int start_round(RoundRequest *request) {
         .wrong_value_seen = on_wrong_value,
         .ended = on_round_ended,
     };
-    return round_start(&setup, &request->round);
+    request->round = round_start(&setup);
 }
 
 static bool start_prompt_retests(RoundRequest *request) {
@@ -194,7 +194,10 @@ static bool start_prompt_retests(RoundRequest *request) {
         return false;
     retests_clear(&request->retests);
     request->retests = retests_after_round(&judge->snapshot, request->info.number);
-    return request->retests.count > 0 && start_round(request) == 0;
+    if (request->retests.count == 0)
+        return false;
+    start_round(request);
+    return true;
 }
 
 static void on_round_ended(void *data) {
@@ -216,8 +219,8 @@ static void on_round_ended(void *data) {
     environment->finished(environment->data, request);
 }
 
-int round_request_start(RoundEnvironment *environment, Config *config, const RoundRequestSetup *setup,
-                        Retests *retests, RoundRequest **ret) {
+RoundRequest *round_request_start(RoundEnvironment *environment, Config *config,
+                                  const RoundRequestSetup *setup, Retests *retests) {
     RoundRequest *request = NEW(RoundRequest);
     *request =
         (RoundRequest){environment, config_ref(config), *setup, .first_round = environment->round_count + 1};
@@ -229,12 +232,8 @@ int round_request_start(RoundEnvironment *environment, Config *config, const Rou
     }
     if (setup->gpus)
         request->gpus = selection_copy(setup->gpus);
-    int r = start_round(request);
-    if (r < 0)
-        round_request_free(request);
-    else
-        *ret = request;
-    return r;
+    start_round(request);
+    return request;
 }
 
 void round_request_stop(RoundRequest *request, const Gpu *gpu, const char *why) {

@@ -51,8 +51,8 @@ typedef struct RoundRequestSetup {
 } RoundRequestSetup;
 
 /* With `retests`, the round runs only those probes. The request then takes the list, and leaves it empty. */
-int round_request_start(RoundEnvironment *environment, Config *config, const RoundRequestSetup *setup,
-                        Retests *retests, RoundRequest **ret);
+RoundRequest *round_request_start(RoundEnvironment *environment, Config *config,
+                                  const RoundRequestSetup *setup, Retests *retests);
 /* Ends the work on one GPU early, or with NULL all of the request's work. */
 void round_request_stop(RoundRequest *request, const Gpu *gpu, const char *why);
 /* The request goes on, but `ended` is not called. */

@@ -18,6 +18,7 @@
 #include "model/worker_request.h"
 #include "run/holds.h"
 #include "run/lock.h"
+#include "run/process_setup.h"
 
 #define INHERITED_FDS (WORKER_FD_END - WORKER_SOCKET_FD)
 
@@ -424,20 +425,11 @@ static int on_tick(sd_event_source *source, UNUSED uint64_t usec, void *data) {
     return 0;
 }
 
-int worker_process_start(const WorkerProcessSetup *setup, WorkerProcess **ret) {
+WorkerProcess *worker_process_start(const WorkerProcessSetup *setup) {
     WorkerProcess *worker = NEW(WorkerProcess);
     *worker = (WorkerProcess){.setup = *setup, .lock = WORKER_LOCK_NONE, .solo_fd = -1, .socket_fd = -1};
     COPY_PRINTABLE(worker->lock_name, gpu_of(worker) ? gpu_of(worker)->uuid : INVENTORY_LOCK);
     enter(worker, WORKER_WAITING, setup->request->timeout_usec);
-
-    int r =
-        sd_event_add_time(setup->event, &worker->tick, CLOCK_MONOTONIC, 0, USEC_PER_MSEC, on_tick, worker);
-    if (r >= 0)
-        r = sd_event_source_set_enabled(worker->tick, SD_EVENT_ON);
-    if (r < 0) {
-        worker_process_free(worker);
-        return r;
-    }
-    *ret = worker;
-    return 0;
+    worker->tick = timer_new(setup->event, 0, USEC_PER_MSEC, on_tick, worker);
+    return worker;
 }

@@ -22,7 +22,7 @@ typedef struct WorkerProcessSetup {
     void *data;
 } WorkerProcessSetup;
 
-int worker_process_start(const WorkerProcessSetup *setup, WorkerProcess **ret);
+WorkerProcess *worker_process_start(const WorkerProcessSetup *setup);
 /* Asks its worker to stop between two kernels, and kills it if it does not. */
 void worker_process_stop(WorkerProcess *worker, const Failure *why);
 /* A worker that is still there is killed, and reaped whenever it dies. */

@@ -104,14 +104,13 @@ static void answer_trigger(ControlClient *client, const Selection *gpus) {
     }
 
     Error error;
-    int r;
     if (config_find_schedule(monitor_config(server->monitor), client->request.subject, &setup.schedule,
                              &error) < 0)
         complain(client, EX_USAGE, error.message);
     else if (triggers >= TRIGGERS_MAX)
         complain(client, EX_TEMPFAIL, "too many triggered rounds are waiting already; try again later");
-    else if ((r = monitor_request_round(server->monitor, &setup, &client->round)) < 0)
-        complain(client, EX_UNAVAILABLE, r == -ESHUTDOWN ? "the daemon is stopping" : strerror(-r));
+    else if (monitor_request_round(server->monitor, &setup, &client->round) < 0)
+        complain(client, EX_UNAVAILABLE, "the daemon is stopping");
     else /* A caller that leaves keeps its place until its round is over, so that rounds can't pile up. */
         sd_event_source_set_enabled(client->source, SD_EVENT_OFF);
 }

@@ -8,8 +8,6 @@
 #include "base/memory.h"
 #include "output/kubernetes_node.h"
 
-#define PERIOD_USEC (5 * USEC_PER_SEC)
-
 static int write_file(const char *path, const Text *labels, uint64_t expiry_wall_usec) {
     const char *name = strrchr(path, '/') + 1;
     AUTO_FREE char *folder_path = copy_string(path);
@@ -23,13 +21,13 @@ static int write_file(const char *path, const Text *labels, uint64_t expiry_wall
     return folder < 0 ? last_errno() : file_replace(folder, name, text.data, text.length, FILE_FAST);
 }
 
-void features_file_update(FeaturesFile *file) {
-    const Config *config = monitor_config(file->monitor);
+void features_file_update(FeaturesFile *file, const Monitor *monitor) {
+    const Config *config = monitor_config(monitor);
     const char *path = config->node_labels_file;
     if (!path[0])
         return;
     AUTO(text_clear) Text labels = {0};
-    AUTO(report_clear) Report report = report_of(monitor_snapshot(file->monitor), (View){0}, wall_usec());
+    AUTO(report_clear) Report report = report_of(monitor_snapshot(monitor), (View){0}, wall_usec());
     report_node_labels(&report, &labels);
     uint64_t hash = hash_bytes(labels.data, labels.length) ^ hash_bytes(path, strlen(path));
     uint64_t life_usec = config->node_labels_expiry_usec, expiry_wall_usec = wall_usec() + life_usec;
@@ -47,19 +45,4 @@ void features_file_update(FeaturesFile *file) {
     file->is_failing = r < 0;
     file->written_hash = r < 0 ? 0 : hash;
     file->expiry_wall_usec = expiry_wall_usec;
-}
-
-static int on_timer(sd_event_source *timer, UNUSED uint64_t usec, void *file) {
-    features_file_update(file);
-    return sd_event_source_set_time_relative(timer, PERIOD_USEC);
-}
-
-int features_file_start(FeaturesFile *file, sd_event *event, Monitor *monitor) {
-    file->monitor = monitor;
-    int r = sd_event_add_time_relative(event, &file->timer, CLOCK_MONOTONIC, 0, 0, on_timer, file);
-    return r < 0 ? r : sd_event_source_set_enabled(file->timer, SD_EVENT_ON);
-}
-
-void features_file_stop(FeaturesFile *file) {
-    file->timer = sd_event_source_disable_unref(file->timer);
 }

@@ -5,14 +5,10 @@
 #include "run/monitor.h"
 
 typedef struct FeaturesFile {
-    Monitor *monitor;
-    sd_event_source *timer;
     uint64_t written_hash; /* of the labels and the path */
     uint64_t expiry_wall_usec;
     bool is_failing; /* and the log has said so */
 } FeaturesFile;
 
-int features_file_start(FeaturesFile *file, sd_event *event, Monitor *monitor);
-/* It also does this by itself every few seconds. */
-void features_file_update(FeaturesFile *file);
-void features_file_stop(FeaturesFile *file);
+/* Call it every few seconds too, so that the labels do not expire. */
+void features_file_update(FeaturesFile *file, const Monitor *monitor);

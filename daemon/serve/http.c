@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/string.h"
+#include "run/process_setup.h"
 #include "serve/passwords.h"
 #include "serve/web_config.h"
 
@@ -293,6 +294,7 @@ int http_new(sd_event *event, Pages *pages, WebWatch *web, Http **ret) {
     Http *http = NEW(Http);
     http->pages = pages;
     http->watch = web;
+    http->timer = timer_new(event, USEC_NEVER, 1, on_timer, http);
     bool has_tls = web_watch_has_tls(web);
     unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | (has_tls ? MHD_USE_TLS : 0) |
                      (web->settings ? MHD_ALLOW_SUSPEND_RESUME : 0);
@@ -307,10 +309,6 @@ int http_new(sd_event *event, Pages *pages, WebWatch *web, Http **ret) {
                 : sd_event_add_io(event, &http->activity,
                                   MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                                   EPOLLIN, on_activity, http);
-    if (r >= 0)
-        r = sd_event_add_time(event, &http->timer, CLOCK_MONOTONIC, USEC_NEVER, 1, on_timer, http);
-    if (r >= 0)
-        r = sd_event_source_set_enabled(http->timer, SD_EVENT_ON);
     if (r >= 0 && web->settings)
         r = passwords_new(event, resume, &http->passwords);
     if (r < 0) {

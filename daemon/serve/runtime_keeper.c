@@ -10,6 +10,7 @@
 #include "base/string.h"
 #include "run/control_message.h"
 #include "run/lock.h"
+#include "run/process_setup.h"
 
 /* `forget` takes the daemon's lock for a moment when no daemon runs. */
 #define LOCK_PATIENCE_USEC (500 * USEC_PER_MSEC)
@@ -115,10 +116,7 @@ int runtime_keeper_start(RuntimeKeeper *keeper, sd_event *event, const Holds *ho
     const Runtime *runtime = keeper->runtime;
     keeper->holds = holds;
     keeper->had_devices = access(DRIVER_DEVICE, R_OK | W_OK) == 0;
-    int r =
-        sd_event_add_time_relative(event, &keeper->timer, CLOCK_MONOTONIC, PERIOD_USEC, 0, on_timer, keeper);
-    if (r < 0 || (r = sd_event_source_set_enabled(keeper->timer, SD_EVENT_ON)) < 0)
-        return FAIL(error, r, "can't start: %s", strerror(-r));
+    keeper->timer = timer_new(event, monotonic_usec() + PERIOD_USEC, 0, on_timer, keeper);
 
     char folder[32];
     snprintf(folder, sizeof folder, "/proc/self/fd/%d", runtime->fd);
@@ -126,7 +124,7 @@ int runtime_keeper_start(RuntimeKeeper *keeper, sd_event *event, const Holds *ho
     sd_event_add_inotify(event, &keeper->watch, folder,
                          IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE | IN_MOVE_SELF, on_folder_changed, keeper);
 
-    r = control_listen(runtime);
+    int r = control_listen(runtime);
     if (r < 0 || (r = listener_adopt(keeper->control, r)) < 0)
         return FAIL(error, r, "can't make the control socket in %s: %s", runtime->path, strerror(-r));
     keeper->path_lock_fd = path_lock_take(runtime->path, DAEMON_LOCK);

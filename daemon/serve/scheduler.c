@@ -2,9 +2,9 @@
 
 #include <sys/timerfd.h>
 
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "run/process_setup.h"
 
 /* A change of time zone is noticed at most this late. */
 #define SLEEP_MAX_USEC (10 * USEC_PER_MINUTE)
@@ -50,9 +50,7 @@ static void request_round(ScheduleState *entry, const Selection *gpus, uint64_t 
                                .launch_wall_usec = launch_wall_usec,
                                .ended = on_request_ended,
                                .data = entry};
-    int r = monitor_request_round(entry->scheduler->monitor, &setup, &entry->request);
-    if (r < 0 && r != -EAGAIN && r != -ESHUTDOWN)
-        log_error("can't start a round of \"%s\": %s", entry->name, strerror(-r));
+    monitor_request_round(entry->scheduler->monitor, &setup, &entry->request);
     if (!gpus) {
         selection_clear(&entry->postponed);
         entry->all_postponed = entry->is_overdue = false;
@@ -214,25 +212,15 @@ void scheduler_reconfigure(Scheduler *scheduler) {
     scheduler_wake(scheduler);
 }
 
-int scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor, void (*changed)(void *data),
-                  void *data, Scheduler **ret) {
+Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor,
+                         void (*changed)(void *data), void *data) {
     Scheduler *scheduler = NEW(Scheduler);
     *scheduler = (Scheduler){.runtime = runtime, .monitor = monitor, .changed = changed, .data = data};
     monitor_listen(monitor, on_round_ended, scheduler);
     watch_clock(scheduler, event);
-
-    /* Left to itself, sd-event lets a timer slip by a quarter of a second. */
-    int r =
-        sd_event_add_time(event, &scheduler->timer, CLOCK_MONOTONIC, 0, USEC_PER_MSEC, on_timer, scheduler);
-    if (r >= 0)
-        r = sd_event_source_set_enabled(scheduler->timer, SD_EVENT_ON);
-    if (r < 0) {
-        scheduler_free(scheduler);
-        return r;
-    }
+    scheduler->timer = timer_new(event, 0, USEC_PER_MSEC, on_timer, scheduler);
     scheduler_reconfigure(scheduler);
-    *ret = scheduler;
-    return 0;
+    return scheduler;
 }
 
 void scheduler_free(Scheduler *scheduler) {

@@ -6,8 +6,8 @@
 typedef struct Scheduler Scheduler;
 
 /* `changed` is called after each round. */
-int scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor, void (*changed)(void *data),
-                  void *data, Scheduler **ret);
+Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor,
+                         void (*changed)(void *data), void *data);
 /* Takes up the monitor's new config. A schedule whose name and cadence are the same keeps its place. */
 void scheduler_reconfigure(Scheduler *scheduler);
 /* Has it read the holds again, and start the rounds that they no longer keep back. */

@@ -20,42 +20,9 @@
 #include "serve/scheduler.h"
 #include "store/state_owner.h"
 
-typedef struct StateSaver {
-    StateOwner *owner;
-    sd_event_source *timer;
-    unsigned periods;
-} StateSaver;
-
-#define PERIOD_USEC (5 * USEC_PER_SEC)
+#define TICK_USEC (5 * USEC_PER_SEC)
 /* The plots' points are many, and a kill costs little by losing the last few. */
-#define PERIODS_PER_SAMPLES 12
-
-static int on_timer(sd_event_source *timer, UNUSED uint64_t usec, void *data) {
-    StateSaver *saver = data;
-    bool saves_samples = saver->periods++ % PERIODS_PER_SAMPLES == 0;
-    if (saves_samples)
-        store_save_samples(&saver->owner->store, &saver->owner->judge.snapshot);
-    if (owner_save_changes(saver->owner) != 0 || saves_samples)
-        malloc_trim(0); /* as after a round */
-    sd_event_source_set_time(timer, monotonic_usec() + PERIOD_USEC);
-    return 0;
-}
-
-static int state_saver_start(StateSaver *saver, sd_event *event, StateOwner *owner) {
-    saver->owner = owner;
-    int r =
-        sd_event_add_time_relative(event, &saver->timer, CLOCK_MONOTONIC, PERIOD_USEC, 0, on_timer, saver);
-    return r < 0 ? r : sd_event_source_set_enabled(saver->timer, SD_EVENT_ON);
-}
-
-/* Saves one last time. A saver that was never started does nothing. */
-static void state_saver_stop(StateSaver *saver) {
-    if (saver->timer && owner_save_changes(saver->owner) < 0)
-        log_error("the daemon stops with changes that could not be saved");
-    if (saver->timer)
-        store_save_samples(&saver->owner->store, &saver->owner->judge.snapshot);
-    saver->timer = sd_event_source_disable_unref(saver->timer);
-}
+#define TICKS_PER_SAMPLES 12
 
 typedef struct Service {
     ServiceSetup setup;
@@ -63,7 +30,8 @@ typedef struct Service {
     RuntimeKeeper keeper;
     StateOwner owner;
     Monitor *monitor;
-    StateSaver state_saver;
+    sd_event_source *tick;
+    unsigned tick_count;
     FeaturesFile features_file;
     Scheduler *scheduler;
     WebWatch web_watch;
@@ -86,9 +54,26 @@ static void tell_status(void *data) {
 static void on_round_ended(void *data) {
     Service *service = data;
     tell_status(service);
-    features_file_update(&service->features_file);
+    features_file_update(&service->features_file, service->monitor);
     /* Saving the state takes several times its size, which the heap would otherwise keep. */
     malloc_trim(0);
+}
+
+static int on_tick(sd_event_source *tick, UNUSED uint64_t usec, void *data) {
+    Service *service = data;
+    StateOwner *owner = &service->owner;
+    features_file_update(&service->features_file, service->monitor);
+    /* The first tick comes at the start, and is only for the labels. */
+    if (service->tick_count > 0) {
+        bool saves_samples = service->tick_count % TICKS_PER_SAMPLES == 1;
+        if (saves_samples)
+            store_save_samples(&owner->store, &owner->judge.snapshot);
+        if (owner_save_changes(owner) != 0 || saves_samples)
+            malloc_trim(0); /* as after a round */
+    }
+    service->tick_count++;
+    sd_event_source_set_time(tick, monotonic_usec() + TICK_USEC);
+    return 0;
 }
 
 static void announce(const Service *service) {
@@ -203,16 +188,14 @@ static int start_parts(Service *service) {
     service->control = (Listener){service->event, control_server_take_connection, &service->control_server};
 
     int r = http_new(service->event, &service->pages, &service->web_watch, &service->http);
+    if (r < 0)
+        return r;
     service->web.data = service->http;
-    if (r >= 0)
-        r = features_file_start(&service->features_file, service->event, service->monitor);
-    if (r >= 0)
-        r = scheduler_new(service->event, setup->runtime, service->monitor, on_round_ended, service,
-                          &service->scheduler);
-    if (r >= 0)
-        r = state_saver_start(&service->state_saver, service->event, &service->owner);
-    if (r >= 0)
-        r = watch_signal(service->event, SIGHUP, on_hangup, service);
+    service->tick = timer_new(service->event, monotonic_usec(), 0, on_tick, service);
+    service->scheduler =
+        scheduler_new(service->event, setup->runtime, service->monitor, on_round_ended, service);
+
+    r = watch_signal(service->event, SIGHUP, on_hangup, service);
     if (r >= 0)
         r = watch_signal(service->event, SIGTERM, on_termination, service);
     if (r >= 0)
@@ -221,7 +204,7 @@ static int start_parts(Service *service) {
 }
 
 static int start(Service *service, Config *config, Error *error) {
-    int r = sd_event_new(&service->event);
+    int r = event_loop_new(&service->event);
     if (r < 0)
         return FAIL(error, r, "can't make an event loop: %s", strerror(-r));
     service->web = (Listener){service->event, http_take_connection};
@@ -239,6 +222,12 @@ static int start(Service *service, Config *config, Error *error) {
                                         &monitor_snapshot(service->monitor)->daemon.holds, error);
 }
 
+static void save_at_stop(StateOwner *owner) {
+    if (owner_save_changes(owner) < 0)
+        log_error("the daemon stops with changes that could not be saved");
+    store_save_samples(&owner->store, &owner->judge.snapshot);
+}
+
 static void stop(Service *service) {
     listener_close(&service->web);
     runtime_keeper_stop(&service->keeper);
@@ -247,8 +236,9 @@ static void stop(Service *service) {
     pages_clear(&service->pages);
     web_watch_clear(&service->web_watch);
     scheduler_free(service->scheduler);
-    features_file_stop(&service->features_file);
-    state_saver_stop(&service->state_saver);
+    if (service->tick) /* or else the start has failed */
+        save_at_stop(&service->owner);
+    sd_event_source_disable_unref(service->tick);
     monitor_free_at(&service->monitor);
     owner_close(&service->owner);
     sd_event_unref(service->event);
