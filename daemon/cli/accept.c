@@ -47,7 +47,7 @@ static void keep_raised_finding(void *data, const Event *event) {
 static void note_recording(Accept *accept) {
     const Measurement *measurement = &accept->measurement;
     Error *error = &accept->acceptance.why_not_recorded;
-    if (!measurement->setup.results) {
+    if (!measurement->environment.results) {
         error_format(error, "--no-record was given");
     } else if (measurement->why_not_recorded.message[0] && !error->message[0]) {
         *error = measurement->why_not_recorded;
@@ -79,7 +79,7 @@ static void finish(Accept *accept, View view) {
     AUTO(report_clear)
     Report report = report_of(monitor_snapshot(accept->measurement.monitor), view, wall_usec());
     acceptance_judge(acceptance, &report);
-    Results *results = accept->measurement.setup.results;
+    Results *results = accept->measurement.environment.results;
     FOR_EACH(gpu, report.gpus, report.gpu_count) {
         if (results && gpu->state->gpu.uuid[0])
             results_add_entry(results, acceptance_entry(acceptance, &report, gpu, results->source));
@@ -222,9 +222,9 @@ static int run(const Invocation *invocation) {
     if ((status = measurement_set_probes(measurement, probes.items, probes.count)))
         return status;
 
-    accept.round_wall_usec = measurement->setup.terms.acceptance_wall_usec =
+    accept.round_wall_usec = measurement->environment.terms.acceptance_wall_usec =
         accept.acceptance.begun_wall_usec;
-    measurement->setup.terms.learns = measurement->results.keeps_rounds = true;
+    measurement->environment.terms.learns = measurement->results.keeps_rounds = true;
     measurement->copy.on_event = keep_raised_finding;
     measurement->copy.data = &accept;
     measurement->ended = on_ended;
@@ -232,7 +232,7 @@ static int run(const Invocation *invocation) {
     measurement->progress = (Progress){
         describe_progress, &accept, MAX(accept.acceptance.wanted_usec / PROGRESS_LINES, PROGRESS_MIN_USEC)};
     accept.acceptance.policy = &measurement->copy.policy;
-    accept.acceptance.forced_floor = measurement->setup.terms.forced_floor;
+    accept.acceptance.forced_floor = measurement->environment.terms.forced_floor;
     return measurement_run(measurement);
 }
 

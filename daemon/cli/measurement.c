@@ -73,7 +73,7 @@ static int read_flags(Measurement *measurement) {
     const char *efficiency = invocation->flags[FLAG_MIN_EFFICIENCY];
     Schedule *schedule = &measurement->schedule;
     Error error;
-    if (efficiency && parse_efficiency(efficiency, &measurement->setup.terms.forced_floor, &error) < 0)
+    if (efficiency && parse_efficiency(efficiency, &measurement->environment.terms.forced_floor, &error) < 0)
         return bad_usage(invocation, "--min-efficiency: %s", error.message);
 
     uint64_t cards = 0;
@@ -120,12 +120,12 @@ int measurement_prepare(Measurement *measurement, const Invocation *invocation) 
         .copy = {snapshot_new(&probe_catalog)},
         .results = {invocation->command->name},
         .begun_wall_usec = wall_usec(),
-        .setup = {.runtime = &measurement->runtime,
-                  .judge = &measurement->copy,
-                  .judged = on_judged,
-                  .data = measurement,
-                  .results = invocation->flags[FLAG_NO_RECORD] ? NULL : &measurement->results,
-                  .honours_visible_devices = visible_devices,
+        .environment = {.runtime = &measurement->runtime,
+                        .judge = &measurement->copy,
+                        .judged = on_judged,
+                        .data = measurement,
+                        .results = invocation->flags[FLAG_NO_RECORD] ? NULL : &measurement->results},
+        .setup = {.honours_visible_devices = visible_devices,
                   .is_about_some_gpus = sees_some_gpus || invocation->gpus.count > 0},
         .schedule = {.timeout_usec = DEFAULT_TIMEOUT_USEC, .probes = measurement->probes},
     };
@@ -153,7 +153,7 @@ int measurement_set_probes(Measurement *measurement, const Probe *probes, size_t
         }
     }
     measurement->schedule.probe_count = count;
-    return measurement->setup.terms.forced_floor > 0 && !any_has_a_floor
+    return measurement->environment.terms.forced_floor > 0 && !any_has_a_floor
                ? bad_usage(measurement->invocation,
                            "--min-efficiency judges none of these probes; add dram to them")
                : 0;
@@ -169,7 +169,7 @@ static int on_interrupt(UNUSED sd_event_source *source, const struct signalfd_si
 /* The daemon goes on judging meanwhile, and by its own config. */
 static void adopt_stored_findings(Measurement *measurement) {
     AUTO(snapshot_clear) Snapshot record = snapshot_new(&probe_catalog);
-    bool has_all_runs = measurement->setup.results && !measurement->why_not_recorded.message[0];
+    bool has_all_runs = measurement->environment.results && !measurement->why_not_recorded.message[0];
     record_read(&measurement->place, &record);
     judge_adopt_findings(&measurement->copy, &record, has_all_runs ? 0 : measurement->begun_wall_usec);
 }
@@ -202,7 +202,7 @@ int measurement_request_round(Measurement *measurement) {
 void measurement_end(Measurement *measurement, int exit_status) {
     progress_stop(&measurement->progress);
     measurement->exit_status = exit_status;
-    sd_event_exit(measurement->setup.event, 0);
+    sd_event_exit(measurement->environment.event, 0);
 }
 
 static int run_loop(Measurement *measurement) {
@@ -210,12 +210,12 @@ static int run_loop(Measurement *measurement) {
     AUTO(monitor_free_at) Monitor *monitor = NULL;
     process_prepare_for_workers();
     int r = event_loop_new(&event);
-    measurement->setup.event = event;
+    measurement->environment.event = event;
     if (r < 0 || (r = watch_signal(event, SIGINT, on_interrupt, measurement)) < 0 ||
         (r = watch_signal(event, SIGTERM, on_interrupt, measurement)) < 0 ||
         (!signal_is_ignored(SIGHUP) && (r = watch_signal(event, SIGHUP, on_interrupt, measurement)) < 0))
         return r;
-    monitor = monitor_new(&measurement->setup, measurement->config);
+    monitor = monitor_new(&measurement->environment, &measurement->setup, measurement->config);
     measurement->monitor = monitor;
     if ((r = measurement_request_round(measurement)) < 0)
         return r;

@@ -32,6 +32,7 @@ typedef struct Measurement {
     Results results;
     Error why_not_recorded; /* the first reason; empty while all is on disk */
     uint64_t begun_wall_usec;
+    RoundEnvironment environment;
     MonitorSetup setup;
     Schedule schedule;
     const Probe *probes[PROBES_MAX];

@@ -109,27 +109,20 @@ static void check_config(Walk *walk, const Config *config) {
 }
 
 struct Monitor {
+    RoundEnvironment environment;
     MonitorSetup setup;
     Config *config;
     Gpu *listed_gpus; /* by the last complete inventory that had any */
     size_t listed_count;
 
-    RoundEnvironment environment;
     RoundRequest **requests;
     size_t request_count;
-    void (*listener)(void *data);
-    void *listener_data;
     bool is_shutting_down;
     int exit_status;
 };
 
-static void on_judged(void *data) {
-    const Monitor *monitor = data;
-    monitor->setup.judged(monitor->setup.data);
-}
-
 static void find_unmatched_entries(Monitor *monitor, bool is_new_config) {
-    Snapshot *snapshot = &monitor->setup.judge->snapshot;
+    Snapshot *snapshot = &monitor->environment.judge->snapshot;
     Walk walk = {monitor->listed_gpus, monitor->listed_count};
     if (walk.gpu_count > 0)
         check_config(&walk, monitor->config);
@@ -145,7 +138,7 @@ static void find_unmatched_entries(Monitor *monitor, bool is_new_config) {
 }
 
 void monitor_report_unmatched_entries(Monitor *monitor) {
-    DaemonStatus *status = &monitor->setup.judge->snapshot.daemon;
+    DaemonStatus *status = &monitor->environment.judge->snapshot.daemon;
     FOR_EACH(key, status->unmatched_keys, status->unmatched_key_count) {
         if (!key->was_logged)
             log_warning("%s", key->message);
@@ -171,19 +164,18 @@ static void on_request_finished(void *data, RoundRequest *request) {
         if (monitor->requests[i] == request)
             ARRAY_REMOVE(monitor->requests, monitor->request_count, i);
     round_request_free(request);
-    if (monitor->listener)
-        monitor->listener(monitor->listener_data);
+    if (monitor->setup.request_ended)
+        monitor->setup.request_ended(monitor->environment.data);
     if (monitor->is_shutting_down && monitor->request_count == 0)
-        sd_event_exit(monitor->setup.event, monitor->exit_status);
+        sd_event_exit(monitor->environment.event, monitor->exit_status);
 }
 
-Monitor *monitor_new(const MonitorSetup *setup, Config *config) {
+Monitor *monitor_new(const RoundEnvironment *environment, const MonitorSetup *setup, Config *config) {
     Monitor *monitor = NEW(Monitor);
-    monitor->setup = *setup;
-    monitor->environment =
-        (RoundEnvironment){setup->event,        setup->runtime,      setup->judge,
-                           setup->terms,        setup->results,      .data = monitor,
-                           .listed = on_listed, .judged = on_judged, .finished = on_request_finished};
+    *monitor = (Monitor){*environment, *setup};
+    monitor->environment.monitor = monitor;
+    monitor->environment.listed = on_listed;
+    monitor->environment.finished = on_request_finished;
     monitor_reconfigure(monitor, config);
     monitor_refresh_holds(monitor);
     return monitor;
@@ -200,7 +192,7 @@ void monitor_free(Monitor *monitor) {
 }
 
 const Snapshot *monitor_snapshot(const Monitor *monitor) {
-    return &monitor->setup.judge->snapshot;
+    return &monitor->environment.judge->snapshot;
 }
 
 Config *monitor_config(const Monitor *monitor) {
@@ -217,12 +209,13 @@ void monitor_reconfigure(Monitor *monitor, Config *config) {
     policy.honours_visible_devices = setup->honours_visible_devices;
     policy.is_about_some_gpus = setup->is_about_some_gpus;
     policy.expected_cards = setup->expected_cards ? setup->expected_cards : policy.expected_cards;
-    judge_configure(monitor->setup.judge, &policy);
+    judge_configure(monitor->environment.judge, &policy);
     monitor_apply_ageing(monitor, wall_usec());
     find_unmatched_entries(monitor, true);
     monitor_report_unmatched_entries(monitor);
 
-    FOR_EACH(state, monitor->setup.judge->snapshot.gpus, monitor->setup.judge->snapshot.gpu_count) {
+    const Snapshot *snapshot = monitor_snapshot(monitor);
+    FOR_EACH(state, snapshot->gpus, snapshot->gpu_count) {
         for (size_t i = 0; (*state)->seen.hidden && i < monitor->request_count; i++)
             round_request_stop(monitor->requests[i], &(*state)->gpu, "the config no longer covers it");
     }
@@ -232,7 +225,7 @@ static int start_request(Monitor *monitor, const RoundRequestSetup *setup, Retes
                          RoundRequest **ret) {
     if (monitor->is_shutting_down)
         return -ESHUTDOWN;
-    if (!setup->is_prompt && monotonic_usec() < monitor->setup.judge->listing_backed_off_until_usec)
+    if (!setup->is_prompt && monotonic_usec() < monitor->environment.judge->listing_backed_off_until_usec)
         return -EAGAIN;
     RoundRequest *request = round_request_start(&monitor->environment, monitor->config, setup, retests);
     *ARRAY_APPEND(monitor->requests, monitor->request_count) = request;
@@ -246,21 +239,21 @@ int monitor_request_round(Monitor *monitor, const RoundRequestSetup *setup, Roun
 }
 
 uint64_t monitor_run_retests(Monitor *monitor, const Schedule *schedule, uint64_t now_usec) {
-    AUTO(retests_clear) Retests due = retests_take_due(monitor->setup.judge, schedule->name, now_usec);
+    AUTO(retests_clear) Retests due = retests_take_due(monitor->environment.judge, schedule->name, now_usec);
     if (due.count > 0)
         start_request(monitor, &(RoundRequestSetup){.schedule = schedule}, &due, NULL);
-    return retests_next_usec(&monitor->setup.judge->snapshot, schedule->name);
+    return retests_next_usec(&monitor->environment.judge->snapshot, schedule->name);
 }
 
 uint64_t monitor_apply_ageing(Monitor *monitor, uint64_t now_wall_usec) {
-    return judge_drop_old(monitor->setup.judge, now_wall_usec);
+    return judge_drop_old(monitor->environment.judge, now_wall_usec);
 }
 
 void monitor_refresh_holds(Monitor *monitor) {
-    Snapshot *snapshot = &monitor->setup.judge->snapshot;
+    Snapshot *snapshot = &monitor->environment.judge->snapshot;
     Holds holds;
-    if (!runtime_is_intact(monitor->setup.runtime) ||
-        holds_load(monitor->setup.runtime, wall_usec(), &holds) < 0)
+    if (!runtime_is_intact(monitor->environment.runtime) ||
+        holds_load(monitor->environment.runtime, wall_usec(), &holds) < 0)
         return;
     if (monitor->setup.is_daemon)
         log_hold_changes(&snapshot->daemon.holds, &holds);
@@ -270,20 +263,15 @@ void monitor_refresh_holds(Monitor *monitor) {
 }
 
 void monitor_set_next_rounds(Monitor *monitor, NextRound *next_rounds, size_t count) {
-    DaemonStatus *status = &monitor->setup.judge->snapshot.daemon;
+    DaemonStatus *status = &monitor->environment.judge->snapshot.daemon;
     free(status->next_rounds);
     status->next_rounds = next_rounds;
     status->next_round_count = count;
 }
 
 void monitor_set_reload_failed(Monitor *monitor, bool has_failed) {
-    monitor->setup.judge->snapshot.daemon.reload_failed = has_failed;
-    monitor->setup.judge->snapshot.generation++;
-}
-
-void monitor_listen(Monitor *monitor, void (*listener)(void *data), void *data) {
-    monitor->listener = listener;
-    monitor->listener_data = data;
+    monitor->environment.judge->snapshot.daemon.reload_failed = has_failed;
+    monitor->environment.judge->snapshot.generation++;
 }
 
 void monitor_shut_down(Monitor *monitor, int exit_status) {
@@ -293,5 +281,5 @@ void monitor_shut_down(Monitor *monitor, int exit_status) {
         round_request_stop(*request, NULL, "memsonde is stopping");
     }
     if (monitor->request_count == 0)
-        sd_event_exit(monitor->setup.event, exit_status);
+        sd_event_exit(monitor->environment.event, exit_status);
 }

@@ -12,22 +12,16 @@ HealthPolicy policy_of_config(const Config *config);
 typedef struct Monitor Monitor;
 
 typedef struct MonitorSetup {
-    sd_event *event; /* from event_loop_new(); see also process_prepare_for_workers() */
-    const Runtime *runtime;
-    Judge *judge;
-    RoundTerms terms;
-    /* Called when the judge has something new that is worth saving. */
-    void (*judged)(void *data);
-    void *data;
+    /* For the daemon. */
     bool is_daemon;
+    void (*request_ended)(void *data); /* with the environment's data */
 
     /* For a single command. */
-    Results *results; /* NULL if it hands in nothing */
     unsigned expected_cards;
     bool honours_visible_devices, is_about_some_gpus;
 } MonitorSetup;
 
-Monitor *monitor_new(const MonitorSetup *setup, Config *config);
+Monitor *monitor_new(const RoundEnvironment *environment, const MonitorSetup *setup, Config *config);
 void monitor_free(Monitor *monitor);
 DEFINE_CLEANUP(Monitor, monitor_free)
 
@@ -51,7 +45,5 @@ void monitor_refresh_holds(Monitor *monitor);
 void monitor_set_next_rounds(Monitor *monitor, NextRound *next_rounds, size_t count);
 void monitor_set_reload_failed(Monitor *monitor, bool has_failed);
 
-/* Calls `listener` after each request has ended. */
-void monitor_listen(Monitor *monitor, void (*listener)(void *data), void *data);
 /* Stops every round, takes no more requests, and ends the event loop when the workers are gone. */
 void monitor_shut_down(Monitor *monitor, int exit_status);

@@ -5,10 +5,23 @@
 #include "judge/baselines.h"
 #include "judge/discovery.h"
 #include "judge/findings.h"
-#include "run/round.h"
+#include "run/inventory_cache.h"
+#include "run/kubelet.h"
+#include "run/worker_process.h"
 
 /* Listing takes only a moment even on a cold driver, so a schedule's long timeout need not apply. */
 #define LISTING_TIMEOUT_MAX_USEC USEC_PER_MINUTE
+
+/* The part of a round that is on one GPU. */
+typedef struct GpuSlot {
+    RoundRequest *request;
+    WorkerRequest *work;
+    GpuResult gpu_result;
+    Collector collector;
+    Failure skip_reason;
+    WorkerProcess *worker;
+    bool is_over;
+} GpuSlot;
 
 struct RoundRequest {
     RoundEnvironment *environment;
@@ -17,12 +30,20 @@ struct RoundRequest {
     Selection gpus, held;
     bool all_held, was_interrupted, is_misnamed;
     Error misnamed;
-
-    Round *round;
-    RoundInfo info;
-    Retests retests; /* empty if the round runs all of the schedule's probes */
     uint64_t first_round;
     unsigned round_count;
+
+    /* Of the present round. */
+    RoundInfo info;
+    Retests retests; /* empty if the round runs all of the schedule's probes */
+    WorkerRequest *listing_work;
+    Inventory inventory;
+    Collector listing;
+    WorkerProcess *listing_worker;
+    Kubelet *kubelet;          /* NULL if there is none to ask */
+    bool kubelet_has_answered; /* or has failed to */
+    GpuSlot **slots;
+    size_t slot_count;
 };
 
 static uint32_t index_of_kind(const Catalog *catalog, const ProbeSpec *spec) {
@@ -104,34 +125,21 @@ static View view_of(const RoundRequest *request) {
                   request->setup.when};
 }
 
-static void on_listed(void *data, const Inventory *inventory) {
-    RoundRequest *request = data;
-    const Snapshot *snapshot = &request->environment->judge->snapshot;
-    bool is_prompt = request->setup.is_prompt;
-    if (request->was_interrupted)
-        return;
-    discovery_apply(request->environment->judge, inventory, monotonic_usec());
-    if (request->environment->results)
-        results_note_inventory(request->environment->results, inventory);
-    request->environment->listed(request->environment->data, inventory);
-    request->all_held |= inventory->failure.reason == REASON_HELD;
-    View view = view_of(request);
-    if (is_prompt && inventory_is_complete(inventory))
-        request->is_misnamed = view_check_names(&view, snapshot, &request->gpus, &request->misnamed) < 0;
-    for (size_t i = 0; i < snapshot->gpu_count && !request->is_misnamed; i++) {
-        const GpuState *state = snapshot->gpus[i];
-        if (!view_shows_gpu(&view, state) ||
-            (!is_prompt && monotonic_usec() < state->scheduled.backed_off_until_usec))
-            continue;
-        AUTO_FREE WorkerRequest *work = worker_request_for(request, state);
-        Failure skip_reason = skip_reason_for(inventory, &state->gpu);
-        if (work->probe_count > 0 || retests_include(&request->retests, state, WHOLE_GPU))
-            round_add_gpu(request->round, STEAL(work), &skip_reason);
-    }
+static WorkerProcess *start_worker(const RoundRequest *request, WorkerRequest *work, Collector *collector,
+                                   void (*ended)(void *), void *data) {
+    const RoundEnvironment *environment = request->environment;
+    return worker_process_start(&(WorkerProcessSetup){environment->event, environment->runtime,
+                                                      request->setup.ignores_holds, work, collector, ended,
+                                                      data});
 }
 
-static void on_gpu_ended(void *data, const WorkerRequest *work, const GpuResult *result) {
-    RoundRequest *request = data;
+static void finish_slot(GpuSlot *slot) {
+    RoundRequest *request = slot->request;
+    const WorkerRequest *work = slot->work;
+    GpuResult *result = &slot->gpu_result;
+    worker_process_free(STEAL(slot->worker));
+    slot->is_over = true;
+
     Error error;
     if (result->was_held && selection_add(&request->held, gpu_key(&work->gpu), &error) < 0)
         request->all_held = true;
@@ -141,12 +149,100 @@ static void on_gpu_ended(void *data, const WorkerRequest *work, const GpuResult 
     apply_gpu_result(request->environment->judge, &request->info, &work->gpu, probes, result, instant_now());
     if (request->environment->results)
         results_add_gpu(request->environment->results, &work->gpu, probes, result);
+    gpu_result_clear(result);
 }
 
-static void on_wrong_value(void *data, const WorkerRequest *work, size_t probe_index,
-                           const RunSummary *summary) {
-    const RoundRequest *request = data;
+/* The instances of a card share its lock, and their time must not run while they wait for each other. */
+static bool card_is_in_use(const RoundRequest *request, const Gpu *gpu) {
+    FOR_EACH(other, request->slots, request->slot_count) {
+        if ((*other)->worker && equal((*other)->work->gpu.uuid, gpu->uuid))
+            return true;
+    }
+    return false;
+}
+
+static void on_worker_ended(void *data);
+
+/* With a kubelet, a worker starts only upon an answer that has just come. */
+static void start_slot(GpuSlot *slot, const KubeletAnswer *answer) {
+    RoundRequest *request = slot->request;
+    if (request->kubelet && !answer) {
+        kubelet_ask(request->kubelet);
+        return;
+    }
+    if (answer && failed(&answer->failure)) {
+        slot->skip_reason = answer->failure;
+        return;
+    }
+    if (answer)
+        slot->work->pod = allocations_find(answer->allocations, &request->config->monitor_pods,
+                                           &request->inventory, &slot->work->gpu);
+    slot->worker = start_worker(request, slot->work, &slot->collector, on_worker_ended, slot);
+}
+
+static void end_round(RoundRequest *request);
+
+static void advance(RoundRequest *request, const KubeletAnswer *answer) {
+    /* A GPU that gets no worker, such as a lost one, needs an answer too: its alert names the job. */
+    if (request->kubelet && !request->kubelet_has_answered && request->slot_count > 0 &&
+        !request->was_interrupted) {
+        kubelet_ask(request->kubelet);
+        return;
+    }
+    bool all_over = true;
+    FOR_EACH(entry, request->slots, request->slot_count) {
+        GpuSlot *slot = *entry;
+        bool is_next = !slot->is_over && !slot->worker;
+        if (is_next && !failed(&slot->skip_reason) && !card_is_in_use(request, &slot->work->gpu))
+            start_slot(slot, answer);
+        if (is_next && failed(&slot->skip_reason)) {
+            collector_finish(&slot->collector, &slot->skip_reason, wall_usec());
+            finish_slot(slot);
+        }
+        all_over &= slot->is_over;
+    }
+    if (all_over)
+        end_round(request);
+}
+
+static void on_worker_ended(void *data) {
+    GpuSlot *slot = data;
+    finish_slot(slot);
+    advance(slot->request, NULL);
+}
+
+/* A kubelet that falls silent stops no worker, since each still watches for processes, but lets none start.
+ */
+static void on_kubelet_answered(void *data, const KubeletAnswer *answer) {
+    RoundRequest *request = data;
+    request->kubelet_has_answered = true;
+    FOR_EACH(slot, request->slots, request->slot_count) {
+        if (answer->allocations && !(*slot)->is_over)
+            allocations_list(answer->allocations, &request->inventory, &(*slot)->work->gpu,
+                             &(*slot)->gpu_result.containers);
+        if (!(*slot)->worker)
+            continue;
+        Failure why = {0};
+        if (!answer->allocations && !(*slot)->gpu_result.had_worker) {
+            why = answer->failure;
+        } else if (answer->allocations && (*slot)->work->pod.match == POD_NONE) {
+            PodAllocation pod = allocations_find(answer->allocations, &request->config->monitor_pods,
+                                                 &request->inventory, &(*slot)->work->gpu);
+            why = pod_allocation_skip(&pod);
+        }
+        if (failed(&why))
+            worker_process_stop((*slot)->worker, &why);
+    }
+    advance(request, answer);
+}
+
+static void on_wrong_value(void *data, size_t probe_index) {
+    const GpuSlot *slot = data;
+    const RoundRequest *request = slot->request;
+    const WorkerRequest *work = slot->work;
     const Probe *probe = request->setup.schedule->probes[work->probes[probe_index].position];
+    /* The run is still going on, so only its wrong values are known. */
+    const RunSummary *summary = &slot->gpu_result.results[probe_index].summary;
     Result so_far = {wall_usec(), summary_of(&(Failure){0})};
     so_far.summary.data_errors = summary->data_errors;
     so_far.summary.wrong = summary->wrong;
@@ -158,7 +254,83 @@ static void on_wrong_value(void *data, const WorkerRequest *work, size_t probe_i
     request->environment->judged(request->environment->data);
 }
 
-static void on_round_ended(void *data);
+/* Takes the work, which is from malloc. */
+static void add_slot(RoundRequest *request, WorkerRequest *work) {
+    GpuSlot *slot = NEW(GpuSlot);
+    *ARRAY_APPEND(request->slots, request->slot_count) = slot;
+    *slot = (GpuSlot){request, work, .skip_reason = skip_reason_for(&request->inventory, &work->gpu)};
+    gpu_result_start(&slot->gpu_result, work->probe_count);
+    slot->gpu_result.was_held = slot->skip_reason.reason == REASON_HELD;
+    slot->collector = (Collector){.request = work,
+                                  .catalog = request->environment->judge->snapshot.catalog,
+                                  .gpu_result = &slot->gpu_result,
+                                  .wrong_value_seen = on_wrong_value,
+                                  .data = slot};
+}
+
+static void choose_gpus(RoundRequest *request) {
+    const Inventory *inventory = &request->inventory;
+    const Snapshot *snapshot = &request->environment->judge->snapshot;
+    bool is_prompt = request->setup.is_prompt;
+    discovery_apply(request->environment->judge, inventory, monotonic_usec());
+    if (request->environment->results)
+        results_note_inventory(request->environment->results, inventory);
+    request->environment->listed(request->environment->monitor, inventory);
+    request->all_held |= inventory->failure.reason == REASON_HELD;
+    View view = view_of(request);
+    if (is_prompt && inventory_is_complete(inventory))
+        request->is_misnamed = view_check_names(&view, snapshot, &request->gpus, &request->misnamed) < 0;
+    for (size_t i = 0; i < snapshot->gpu_count && !request->is_misnamed; i++) {
+        const GpuState *state = snapshot->gpus[i];
+        if (!view_shows_gpu(&view, state) ||
+            (!is_prompt && monotonic_usec() < state->scheduled.backed_off_until_usec))
+            continue;
+        AUTO_FREE WorkerRequest *work = worker_request_for(request, state);
+        if (work->probe_count > 0 || retests_include(&request->retests, state, WHOLE_GPU))
+            add_slot(request, STEAL(work));
+    }
+}
+
+static void on_listing_ended(void *data);
+
+static void start_listing(RoundRequest *request) {
+    request->listing_work->timeout_usec =
+        MIN(request->setup.schedule->timeout_usec, LISTING_TIMEOUT_MAX_USEC);
+    request->listing = (Collector){.request = request->listing_work, .inventory = &request->inventory};
+    request->listing_worker =
+        start_worker(request, request->listing_work, &request->listing, on_listing_ended, request);
+}
+
+/* A card that hung or crashed the worker has hidden those after it: list again, from the next one. */
+static bool list_the_rest(RoundRequest *request) {
+    const Inventory *inventory = &request->inventory;
+    Reason reason = inventory->failure.reason;
+    if (request->was_interrupted || inventory->broken_count == 0 || !is_error(&inventory->failure) ||
+        reason == REASON_STUCK)
+        return false;
+    const BrokenCard *last = &inventory->broken[inventory->broken_count - 1];
+    if (last->index != request->listing.open_index || last->failure.reason != reason ||
+        request->listing_work->skipped_cards[last->index])
+        return false;
+
+    memset(request->listing_work->skipped_cards, true, last->index + 1);
+    start_listing(request);
+    return true;
+}
+
+static void on_listing_ended(void *data) {
+    RoundRequest *request = data;
+    worker_process_free(STEAL(request->listing_worker));
+    if (list_the_rest(request))
+        return;
+
+    /* If this fails, `hold` holds every GPU. */
+    if (!failed(&request->inventory.failure))
+        inventory_cache_save(request->environment->runtime, &request->inventory);
+    if (!request->was_interrupted)
+        choose_gpus(request);
+    advance(request, NULL);
+}
 
 static void start_round(RoundRequest *request) {
     RoundEnvironment *environment = request->environment;
@@ -168,22 +340,30 @@ static void start_round(RoundRequest *request) {
                                 request->setup.is_prompt,   wall_usec(),
                                 environment->terms};
     request->round_count++;
-    RoundSetup setup = {
-        .event = environment->event,
-        .runtime = environment->runtime,
-        .catalog = environment->judge->snapshot.catalog,
-        .ignores_holds = request->setup.ignores_holds,
-        .asks_cuda = environment->judge->policy.honours_visible_devices,
-        .listing_timeout_usec = MIN(schedule->timeout_usec, LISTING_TIMEOUT_MAX_USEC),
-        .kubelet_socket = request->config->pod_resources,
-        .monitor_pods = &request->config->monitor_pods,
-        .data = request,
-        .listed = on_listed,
-        .gpu_ended = on_gpu_ended,
-        .wrong_value_seen = on_wrong_value,
-        .ended = on_round_ended,
-    };
-    request->round = round_start(&setup);
+    request->listing_work = allocate(1, worker_request_size(0));
+    *request->listing_work =
+        (WorkerRequest){.lists_gpus = true, .asks_cuda = environment->judge->policy.honours_visible_devices};
+    const char *kubelet_socket = request->config->pod_resources;
+    if (kubelet_socket[0])
+        request->kubelet = kubelet_new(environment->event, kubelet_socket, on_kubelet_answered, request);
+    start_listing(request);
+}
+
+static void clear_round(RoundRequest *request) {
+    FOR_EACH(entry, request->slots, request->slot_count) {
+        worker_process_free((*entry)->worker);
+        gpu_result_clear(&(*entry)->gpu_result);
+        free((*entry)->work);
+        free(*entry);
+    }
+    free(STEAL(request->slots));
+    request->slot_count = 0;
+    worker_process_free(STEAL(request->listing_worker));
+    kubelet_free(STEAL(request->kubelet));
+    request->kubelet_has_answered = false;
+    inventory_clear(&request->inventory);
+    free(STEAL(request->listing_work));
+    retests_clear(&request->retests);
 }
 
 static bool start_prompt_retests(RoundRequest *request) {
@@ -192,7 +372,6 @@ static bool start_prompt_retests(RoundRequest *request) {
     if (!request->setup.is_prompt || request->was_interrupted ||
         request->round_count >= 2 * judge->policy.settings->confirm)
         return false;
-    retests_clear(&request->retests);
     request->retests = retests_after_round(&judge->snapshot, request->info.number);
     if (request->retests.count == 0)
         return false;
@@ -200,10 +379,10 @@ static bool start_prompt_retests(RoundRequest *request) {
     return true;
 }
 
-static void on_round_ended(void *data) {
-    RoundRequest *request = data;
+/* It may free the request. */
+static void end_round(RoundRequest *request) {
     RoundEnvironment *environment = request->environment;
-    round_free(STEAL(request->round));
+    clear_round(request);
     apply_round_end(environment->judge, &request->info, instant_now());
     if (environment->results)
         results_end_round(environment->results, &request->info);
@@ -216,7 +395,7 @@ static void on_round_ended(void *data) {
                            request->all_held};
     if (request->setup.ended)
         request->setup.ended(request->setup.data, &end);
-    environment->finished(environment->data, request);
+    environment->finished(environment->monitor, request);
 }
 
 RoundRequest *round_request_start(RoundEnvironment *environment, Config *config,
@@ -240,8 +419,19 @@ void round_request_stop(RoundRequest *request, const Gpu *gpu, const char *why) 
     Failure failure = {0};
     fail_with(&failure, REASON_HELD, "%s", why);
     request->was_interrupted |= !gpu;
-    if (request->round)
-        round_stop(request->round, gpu, &failure);
+    if (!gpu && request->listing_worker)
+        worker_process_stop(request->listing_worker, &failure);
+    else if (!gpu && request->kubelet)
+        kubelet_give_up(request->kubelet);
+    FOR_EACH(entry, request->slots, request->slot_count) {
+        GpuSlot *slot = *entry;
+        if (gpu && !equal(gpu_key(gpu), gpu_key(&slot->work->gpu)))
+            continue;
+        if (slot->worker)
+            worker_process_stop(slot->worker, &failure);
+        else
+            fail_with(&slot->skip_reason, failure.reason, "%s", failure.message);
+    }
 }
 
 void round_request_abandon(RoundRequest *request) {
@@ -249,12 +439,20 @@ void round_request_abandon(RoundRequest *request) {
 }
 
 double round_request_progress(const RoundRequest *request) {
-    return round_progress(request->round);
+    double total = 0;
+    FOR_EACH(entry, request->slots, request->slot_count) {
+        const GpuSlot *slot = *entry;
+        double probes = slot->collector.is_open ? slot->collector.progress : 0;
+        FOR_EACH(result, slot->gpu_result.results, slot->gpu_result.result_count) {
+            probes += result->wall_usec != 0;
+        }
+        total += slot->is_over ? 1 : probes / (double)MAX(slot->work->probe_count, 1);
+    }
+    return request->slot_count ? total / (double)request->slot_count : 0;
 }
 
 void round_request_free(RoundRequest *request) {
-    round_free(request->round);
-    retests_clear(&request->retests);
+    clear_round(request);
     selection_clear(&request->gpus);
     selection_clear(&request->held);
     config_unref(request->config);

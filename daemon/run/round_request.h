@@ -1,4 +1,5 @@
-/* A request for a round: which GPUs and probes the round covers, and the retests that follow at once. */
+/* A request for a round: the inventory, a worker on each chosen GPU, side by side, and the retests that
+ * follow at once. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -14,19 +15,21 @@ typedef struct RoundRequest RoundRequest;
 
 /* What all requests share. */
 typedef struct RoundEnvironment {
-    sd_event *event;
+    sd_event *event; /* from event_loop_new(); see also process_prepare_for_workers() */
     const Runtime *runtime;
     Judge *judge;
     RoundTerms terms;
-    Results *results; /* for a command that hands them in; else NULL */
-    uint64_t round_count;
-
-    void *data;
-    void (*listed)(void *data, const Inventory *inventory);
     /* The judge has something new that is worth saving. */
     void (*judged)(void *data);
+    void *data;
+    Results *results; /* for a command that hands them in; else NULL */
+
+    /* The rest is set by monitor_new(). */
+    uint64_t round_count;
+    void *monitor;
+    void (*listed)(void *monitor, const Inventory *inventory);
     /* The last call for a request. It may free the request. */
-    void (*finished)(void *data, RoundRequest *request);
+    void (*finished)(void *monitor, RoundRequest *request);
 } RoundEnvironment;
 
 /* Valid only during the call that gives it. */
@@ -57,5 +60,6 @@ RoundRequest *round_request_start(RoundEnvironment *environment, Config *config,
 void round_request_stop(RoundRequest *request, const Gpu *gpu, const char *why);
 /* The request goes on, but `ended` is not called. */
 void round_request_abandon(RoundRequest *request);
+/* Of the present round, from 0 to 1. */
 double round_request_progress(const RoundRequest *request);
 void round_request_free(RoundRequest *request);

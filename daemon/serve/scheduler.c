@@ -23,8 +23,6 @@ typedef struct ScheduleState {
 struct Scheduler {
     const Runtime *runtime;
     Monitor *monitor;
-    void (*changed)(void *data);
-    void *data;
     Config *config; /* it owns the entries' schedules */
     ScheduleState **entries;
     size_t entry_count;
@@ -131,12 +129,6 @@ void scheduler_wake(const Scheduler *scheduler) {
     sd_event_source_set_time(scheduler->timer, 0);
 }
 
-static void on_round_ended(void *data) {
-    Scheduler *scheduler = data;
-    scheduler_wake(scheduler);
-    scheduler->changed(scheduler->data);
-}
-
 /* A timer that never expires, but is cancelled whenever the wall clock is set. */
 static int arm_clock_watch(int fd) {
     const struct itimerspec never = {.it_value.tv_sec = (time_t)INT32_MAX * 4};
@@ -212,11 +204,9 @@ void scheduler_reconfigure(Scheduler *scheduler) {
     scheduler_wake(scheduler);
 }
 
-Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor,
-                         void (*changed)(void *data), void *data) {
+Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor) {
     Scheduler *scheduler = NEW(Scheduler);
-    *scheduler = (Scheduler){.runtime = runtime, .monitor = monitor, .changed = changed, .data = data};
-    monitor_listen(monitor, on_round_ended, scheduler);
+    *scheduler = (Scheduler){.runtime = runtime, .monitor = monitor};
     watch_clock(scheduler, event);
     scheduler->timer = timer_new(event, 0, USEC_PER_MSEC, on_timer, scheduler);
     scheduler_reconfigure(scheduler);
@@ -226,7 +216,6 @@ Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monit
 void scheduler_free(Scheduler *scheduler) {
     if (!scheduler)
         return;
-    monitor_listen(scheduler->monitor, NULL, NULL);
     drop_entries(scheduler);
     sd_event_source_disable_unref(scheduler->timer);
     sd_event_source_disable_unref(scheduler->clock_watch);

@@ -5,11 +5,10 @@
 
 typedef struct Scheduler Scheduler;
 
-/* `changed` is called after each round. */
-Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor,
-                         void (*changed)(void *data), void *data);
+Scheduler *scheduler_new(sd_event *event, const Runtime *runtime, Monitor *monitor);
 /* Takes up the monitor's new config. A schedule whose name and cadence are the same keeps its place. */
 void scheduler_reconfigure(Scheduler *scheduler);
-/* Has it read the holds again, and start the rounds that they no longer keep back. */
+/* Has it read the holds again, and start the rounds that they no longer keep back. Call it after each request
+ * has ended too. */
 void scheduler_wake(const Scheduler *scheduler);
 void scheduler_free(Scheduler *scheduler);

@@ -51,8 +51,9 @@ static void tell_status(void *data) {
     sd_notifyf(false, "STATUS=%.1000s", text_string(&line));
 }
 
-static void on_round_ended(void *data) {
+static void on_request_ended(void *data) {
     Service *service = data;
+    scheduler_wake(service->scheduler);
     tell_status(service);
     features_file_update(&service->features_file, service->monitor);
     /* Saving the state takes several times its size, which the heap would otherwise keep. */
@@ -161,9 +162,10 @@ static void on_restart_needed(void *data, const char *purpose) {
 }
 
 /* The store has logged a failure, and tries again by itself. */
-static void save(void *owner) {
+static void save(void *data) {
+    Service *service = data;
     Error error;
-    owner_save(owner, &error);
+    owner_save(&service->owner, &error);
 }
 
 static int start_monitor(Service *service, Config *config, Error *error) {
@@ -172,12 +174,12 @@ static int start_monitor(Service *service, Config *config, Error *error) {
     int r = owner_open(owner, setup->state_path, setup->catalog, DAEMON_SOURCE, true, error);
     if (r < 0)
         return r;
+    RoundEnvironment environment = {service->event,   setup->runtime, &owner->judge,
+                                    {.learns = true}, save,           service};
     service->monitor = monitor_new(
-        &(MonitorSetup){
-            service->event, setup->runtime, &owner->judge, {.learns = true}, save, owner, .is_daemon = true},
-        config);
+        &environment, &(MonitorSetup){.is_daemon = true, .request_ended = on_request_ended}, config);
     if (owner->store.must_sync)
-        save(owner);
+        save(service);
     return 0;
 }
 
@@ -192,8 +194,7 @@ static int start_parts(Service *service) {
         return r;
     service->web.data = service->http;
     service->tick = timer_new(service->event, monotonic_usec(), 0, on_tick, service);
-    service->scheduler =
-        scheduler_new(service->event, setup->runtime, service->monitor, on_round_ended, service);
+    service->scheduler = scheduler_new(service->event, setup->runtime, service->monitor);
 
     r = watch_signal(service->event, SIGHUP, on_hangup, service);
     if (r >= 0)
