@@ -100,6 +100,7 @@ def print_comparisons(quick: list[Round], full: list[Round], copies: list[float]
 def row_beside(job: Callable[[], jobs.Step], card: Card, idle: dict[str, float]) -> tuple[str, ...]:
     with tenant.running(job) as running:
         costs = beside_jobs.costs(card, running)
+        running.ask("pause")  # or memory that the job takes meanwhile would count as ours
         held, peak = beside_jobs.memory_bytes(card)
     rounds = costs.rounds
     # A step of the others is too long and too uneven to show a loss of a few milliseconds.
