@@ -14,8 +14,9 @@ from bench.product import BINARY
 
 REST_SECONDS = 20
 SCRAPES = 2000
-# The built-in full round, with time for a CPU to play 80 GPUs.
-CONFIG = """schedules:
+# The built-in full round, with time for a CPU to play 80 GPUs. No other round may start during the rest.
+CONFIG = """under_load: off
+schedules:
   - {name: full, every: 1h, timeout: 10m,
      probes: [dram, l2, l1, shared, banks, coalescing, latency, multiply, pcie, sram]}
 """
