@@ -450,8 +450,9 @@ static void collect_groups(Comparison *comparison) {
     FOR_EACH(member, comparison->members, comparison->member_count) {
         const FleetGpu *gpu = member->gpu, *other = of_largest[gpu->kind];
         sizes[gpu->group] += gpu->peak_memory_hertz > 0;
-        if ((ORDER(sizes[gpu->group], other ? sizes[other->group] : 0)
-                 ?: other && gpu->peak_memory_hertz > other->peak_memory_hertz) > 0)
+        size_t most = other ? sizes[other->group] : 0;
+        if (sizes[gpu->group] > most ||
+            (other && sizes[gpu->group] == most && gpu->peak_memory_hertz > other->peak_memory_hertz))
             of_largest[gpu->kind] = gpu;
     }
     comparison->group_count = json_object_size(comparison->fleet->groups);

@@ -10,8 +10,7 @@
 /* A sound card under its own power limit runs at 75% of its clock, and a T4's default is 37% of its peak. */
 #define USUAL_SM_CLOCK_SHARE_MIN 0.6
 #define PEAK_SM_CLOCK_SHARE_MIN 0.35
-/* Cards rest at 15% to 19% of their peak. No sound power limit, and no sensible setting, holds a job there.
- */
+/* Under this, the clock is that of a card at rest. No sound power limit holds a job there. */
 #define RESTING_SM_CLOCK_SHARE 0.2
 /* Of the time between two looks. */
 #define THERMAL_TIME_SHARE_MAX 0.02

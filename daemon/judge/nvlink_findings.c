@@ -4,7 +4,7 @@
 
 /* DCGM is reported to warn at 100 a second. */
 #define CRC_ERRORS_PER_HOUR 360000
-/* Some drivers count the bits of the line code in a link's speed, and some do not. */
+/* A driver may count a link's speed with or without its line code, which is no fault of the link. */
 #define SPEED_SHARE_MIN 0.9
 
 /* A member is 0 if it is not known. */
