@@ -76,7 +76,7 @@ $(B)/settings:
 
 $(B)/obj/%.o: %.c $(B)/settings | prerequisites
 	@mkdir -p $(@D)
-	$(COMPILE) $(if $(filter daemon/driver/%,$<),$(CUDA_INCLUDES)) -c $< -o $@
+	$(COMPILE) $(if $(filter daemon/driver/% tests/unit/%,$<),$(CUDA_INCLUDES)) -c $< -o $@
 
 build/generated/%.pb-c.c build/generated/%.pb-c.h: daemon/run/%.proto | prerequisites
 	@mkdir -p $(@D)

@@ -12,7 +12,11 @@
 #define FIELD_PCIE_RECEIVED_BYTES 198
 /* The PCIe counters have 32 bits. On generation 6, they can wrap in 35 ms. */
 #define PCIE_WRAP_USEC (35 * USEC_PER_MSEC)
-#define SECOND_LOOK_USEC (2 * USEC_PER_MSEC)
+/* A shorter look would measure mostly when within its calls the counters were read. */
+#define LOOK_MIN_USEC USEC_PER_MSEC
+/* A call has stalled if it takes this much more than twice the quickest one. */
+#define STALL_USEC 100
+#define CALLS_MAX 3
 #define ALL_LINKS UINT_MAX
 
 /* These counters use all their bits, so no value stands for "not supported". */
@@ -38,11 +42,22 @@ static LinkCounts read_counts(Nvml *nvml, bool with_nvlink) {
     return counts;
 }
 
+/* A call that has stalled does not tell when it read the counters, so it is made again. */
+static LinkCounts read_timely_counts(TrafficMeter *meter) {
+    for (unsigned calls = 1;; calls++) {
+        LinkCounts counts = read_counts(meter->nvml, meter->has_nvlink);
+        uint64_t usec = counts.answered_usec - counts.asked_usec;
+        meter->quickest_call_usec = MIN(meter->quickest_call_usec, usec);
+        if (usec <= 2 * meter->quickest_call_usec + STALL_USEC || calls == CALLS_MAX)
+            return counts;
+    }
+}
+
 TrafficMeter traffic_meter_start(Nvml *nvml) {
     /* Links that can't be counted may be active. */
-    TrafficMeter meter = {nvml, nvml_counter(nvml, COUNTER_NVLINKS_ACTIVE) != 0,
-                          nvml_has_coherent_link(nvml)};
-    meter.latest = read_counts(nvml, meter.has_nvlink);
+    TrafficMeter meter = {nvml, nvml_counter(nvml, COUNTER_NVLINKS_ACTIVE) != 0, nvml_has_coherent_link(nvml),
+                          UINT64_MAX};
+    meter.latest = read_timely_counts(&meter);
     return meter;
 }
 
@@ -58,7 +73,11 @@ static bool add_rise(const uint64_t before[static 2], const uint64_t after[stati
 }
 
 static LinkTraffic read_once(TrafficMeter *meter, bool *ret_may_have_wrapped) {
-    LinkCounts before = meter->latest, after = meter->latest = read_counts(meter->nvml, meter->has_nvlink);
+    LinkCounts before = meter->latest;
+    uint64_t passed_usec = monotonic_usec() - before.answered_usec;
+    if (passed_usec < LOOK_MIN_USEC)
+        usleep((useconds_t)(LOOK_MIN_USEC - passed_usec));
+    LinkCounts after = meter->latest = read_timely_counts(meter);
     *ret_may_have_wrapped = after.answered_usec - before.asked_usec >= PCIE_WRAP_USEC;
     double bytes = 0;
     bool sees_pcie = add_rise(before.pcie_bytes, after.pcie_bytes, UINT32_MAX, 1, &bytes);
@@ -68,7 +87,7 @@ static LinkTraffic read_once(TrafficMeter *meter, bool *ret_may_have_wrapped) {
     return (LinkTraffic){meter->has_uncounted_link || (meter->has_nvlink && !sees_nvlink) ? LINKS_HIDDEN
                          : sees_pcie                                                      ? LINKS_ALL_COUNTED
                                      : LINKS_PCIE_NOT_COUNTED,
-                         bytes / usec_to_seconds(MAX(usec, 1))};
+                         bytes / usec_to_seconds(usec)};
 }
 
 LinkTraffic traffic_meter_read(TrafficMeter *meter) {
@@ -77,7 +96,6 @@ LinkTraffic traffic_meter_read(TrafficMeter *meter) {
     if (!may_have_wrapped)
         return traffic;
     /* Traffic that is heavy enough to wrap a counter is nearly always still there for a second look. */
-    usleep(SECOND_LOOK_USEC);
     traffic.bytes_per_second =
         fmax(traffic.bytes_per_second, read_once(meter, &may_have_wrapped).bytes_per_second);
     return traffic;

@@ -12,9 +12,10 @@ typedef struct TrafficMeter {
     Nvml *nvml;
     bool has_nvlink;
     bool has_uncounted_link; /* to the CPU, as on a GH200 */
+    uint64_t quickest_call_usec;
     LinkCounts latest;
 } TrafficMeter;
 
 TrafficMeter traffic_meter_start(Nvml *nvml);
-/* Since the meter was last read. */
+/* Since the meter was last read. It waits if that was a moment ago. */
 LinkTraffic traffic_meter_read(TrafficMeter *meter);

@@ -58,11 +58,7 @@ def test_a_slow_reading_beside_a_job_is_retested_without_waiting_for_the_next_ro
 
 def test_one_slow_card_of_eight_is_found_beside_steady_traffic(machine):
     machine.simulate({**TRAINING, "count": 7}, {**TRAINING, "dram": 0.92})
-    # A worker that loses its CPU while it reads the counters allows for more traffic, and shows no loss.
-    for _ in range(4):
-        report = machine.report("check", "dram", "--when", "always", status=None)
-        if report["health"] != "healthy":
-            break
+    report = machine.report("check", "dram", "--when", "always", status=1)
     assert healths(report) == ["healthy"] * 7 + ["degraded"]
     assert findings(report)[7] == {"below_peers"} and not any(hints(report))
     assert not any(gpu["probes"][0]["quiet"] for gpu in report["gpus"])
