@@ -12,6 +12,8 @@
 #define PEAK_SM_CLOCK_SHARE_MIN 0.35
 /* Under this, the clock is that of a card at rest. No sound power limit holds a job there. */
 #define RESTING_SM_CLOCK_SHARE 0.2
+/* A clock that has risen by this much is no longer stuck. */
+#define FREED_SM_CLOCK_RATIO 1.25
 /* Of the time between two looks. */
 #define THERMAL_TIME_SHARE_MAX 0.02
 /* A spell of heat has often ended before its retest, so a long one needs none. */
@@ -192,7 +194,9 @@ static void judge_sm_clock(const RuleInput *input, Evidence *evidence) {
         return;
     }
     if (explains_low_clock(&shown, peak_hertz)) {
-        evidence->sign = SIGN_DOUBTFUL;
+        double stuck_hertz = number_in(standing_facts(input).details, "sm_clock_hertz");
+        evidence->sign =
+            shown.sm_clock_hertz > FREED_SM_CLOCK_RATIO * stuck_hertz ? SIGN_GOOD : SIGN_DOUBTFUL;
         return;
     }
     give_bad_sign(input, &shown, shown.sm_clock_hertz / (is_by_usual ? usual_hertz : peak_hertz),

@@ -131,7 +131,8 @@ FindingFamily link_findings = {
      describe_link,
      {ACTION_INSPECT,
       "Look for AER errors in `dmesg`, and reseat the card and its riser. If the slot gives no "
-      "more than this, set `gpus.link`, or run `memsonde forget baselines --gpu {}`."},
+      "more than this, set `gpus.link`; or, if the card's memory is not slow, run "
+      "`memsonde forget baselines --gpu {}`."},
      advise_on_link,
      "had a slow link, which is yet to be confirmed.",
      .rests_on_baseline = true},

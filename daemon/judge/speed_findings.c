@@ -113,6 +113,10 @@ static bool counts_least_affected(const ProbeSpec *probe, Load load) {
     return load == LOAD_BUSY && probe->flags & PROBE_FINDS_QUIET_MOMENTS;
 }
 
+static bool is_under_baseline(const RuleInput *input, const Reading *reading) {
+    return reading->baseline_ratio < within(tolerance_at(input, LOAD_IDLE)).good_from;
+}
+
 /* A loss that had another cause before is not the fault of a new driver. */
 static bool fell_with_new_driver(const RuleInput *input, const Baseline *baseline, const Reading *reading) {
     FOR_EACH(finding, input->gpu->stored.findings, input->gpu->stored.finding_count) {
@@ -121,8 +125,8 @@ static bool fell_with_new_driver(const RuleInput *input, const Baseline *baselin
             return false;
     }
     const char *driver = input->judge->snapshot.driver_version;
-    return baseline && reading->baseline_ratio < within(tolerance_at(input, LOAD_IDLE)).good_from &&
-           baseline->driver_version[0] && driver[0] && !equal(baseline->driver_version, driver);
+    return baseline && is_under_baseline(input, reading) && baseline->driver_version[0] && driver[0] &&
+           !equal(baseline->driver_version, driver);
 }
 
 /* A healthy card is at its power limit under many jobs. So the limit explains no loss if a like card reads
@@ -141,12 +145,18 @@ static bool is_cap_harmless(const RuleInput *input) {
     return false;
 }
 
-/* A sound card may run short bursts at a low clock, so its peak counts only if somebody has set the clock. */
-static double usual_sm_hertz(const RuleInput *input, const Baseline *baseline) {
+/* The lowest clock at which the card has been faster. If there is none, its peak counts, but only if somebody
+ * has set the clock: a sound card may run short bursts at a low one. */
+static double usual_sm_hertz(const RuleInput *input, const Baseline *baseline, const Reading *reading) {
+    double lowest = NAN;
+    if (baseline && baseline->series_count && is_under_baseline(input, reading)) {
+        FOR_EACH(sample, baseline->series[0].samples, baseline->series[0].count) {
+            lowest = fmin(lowest, sample->clock_hertz);
+        }
+    }
     uint64_t peak_megahertz = input->gpu->seen.wear.counts[COUNTER_PEAK_SM_MEGAHERTZ];
-    if (input->summary->conditions.clock_is_set == TRISTATE_YES && peak_megahertz != UNKNOWN_COUNT)
-        return 1e6 * (double)peak_megahertz;
-    return baseline && baseline_sample_count(baseline) ? baseline->series[0].samples[0].clock_hertz : NAN;
+    bool is_set = input->summary->conditions.clock_is_set == TRISTATE_YES;
+    return isnan(lowest) && is_set && peak_megahertz != UNKNOWN_COUNT ? 1e6 * (double)peak_megahertz : lowest;
 }
 
 /* The first that the driver showed. It adds the figures to `details`. */
@@ -172,7 +182,7 @@ static Cause find_cause(const RuleInput *input, const Reading *reading, json_t *
         if (conditions->throttled[throttle] == TRISTATE_YES &&
             !(throttle == THROTTLE_POWER_CAP && is_cap_harmless(input)))
             return CAUSE_POWER;
-    double usual_sm = usual_sm_hertz(input, baseline);
+    double usual_sm = usual_sm_hertz(input, baseline, reading);
     if (is_dram && conditions->throttled[THROTTLE_POWER_CAP] != TRISTATE_YES &&
         conditions->sm_clock_hertz < LOW_SM_CLOCK_RATIO * usual_sm) {
         ADD_MEMBERS(details, {"usual_sm_clock_hertz", real(usual_sm)});
@@ -458,8 +468,10 @@ static const Advice *advise_by_cause(const Finding *finding) {
 }
 
 static const Advice *advise_on_speed(const Finding *finding) {
-    static const Advice for_link = {ACTION_INSPECT, "Check the link's width and speed, and look for other "
-                                                    "traffic on its PCIe switch and in the host's memory."};
+    static const Advice for_link = {
+        ACTION_INSPECT, "Check the link's width and speed, and look for other traffic on its PCIe switch and "
+                        "in the host's memory. If you moved the card to a slower slot, and its memory is not "
+                        "slow, run `memsonde forget baselines --gpu {}`."};
     /* A model that nobody has measured may be this slow by nature. */
     static const Advice for_generic_floor = {
         ACTION_INSPECT, "This floor is generic, not measured on this model. Compare the card with another of "

@@ -50,6 +50,19 @@ def test_a_loss_at_a_lower_sm_clock_than_the_baselines_never_asks_for_a_new_card
     assert (found["cause"], found["action"]) == ("sm_clock", "inspect")
 
 
+def test_a_set_clock_explains_no_loss_if_the_card_has_been_faster_at_that_clock(machine):
+    set_low = {"preset": "a100", "throttle": SET_CLOCK, "sm_clock_mhz": 900}
+    machine.simulate(set_low, {**set_low, "dram": 0.9})
+    machine.serve(on_demand("dram", health={"ignore": "below_peers"}))
+    learn(machine)
+    machine.configure(on_demand("dram"))
+    machine.daemons[-1].reload()
+    machine.simulate({**set_low, "dram": 0.96}, {**set_low, "dram": 0.9})
+    fallen, always_slow = trigger(machine, "dram", status=1)["gpus"]
+    assert finding(fallen, "below_baseline")["cause"] == "unexplained"
+    assert finding(always_slow, "below_peers")["cause"] == "sm_clock"
+
+
 def test_a_new_cause_is_no_new_finding(machine):
     machine.simulate({"dram": 0.7})
     daemon = machine.serve(on_demand("dram", health={"confirm": 1, "ignore": "throttled"}))

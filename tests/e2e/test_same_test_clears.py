@@ -142,6 +142,14 @@ def test_a_slowdown_that_began_at_rest_and_went_on_under_a_job_needs_load(machin
     assert findings(trigger(machine, "dram", times=4, status=1)) == [{"throttled"}]
 
 
+def test_a_stuck_clock_clears_at_the_power_limit_only_once_it_has_risen(machine):
+    machine.serve(on_demand("dram"))
+    trigger(machine, "dram", status=0)
+    for throttle, megahertz, found in (0, 600, {"sm_clock_low"}), (4, 600, {"sm_clock_low"}), (4, 1000, set()):
+        machine.simulate({**WORKING, "throttle": throttle, "sm_clock_mhz": megahertz})
+        assert findings(trigger(machine, "dram", times=3)) == [found]
+
+
 @pytest.mark.parametrize("sound, fault, name", [
     ({"nvlink": "counted"}, {"nvlinks_down": 2}, "nvlink_down"),
     ({"nvlink": "counted"}, {"nvlink_megabytes_per_second": 20000}, "nvlink_down"),
@@ -163,10 +171,11 @@ def test_a_finding_keeps_its_reference_when_the_state_file_is_lost(machine, soun
     assert findings(trigger(machine, schedule, times=3)) == [set()]
 
 
-def test_a_card_that_was_moved_to_a_narrower_slot_is_well_after_the_advised_command(machine):
+@pytest.mark.parametrize("name", ["pcie_link", "below_baseline"])
+def test_a_card_that_was_moved_to_a_narrower_slot_is_well_after_the_advised_command(machine, name):
     machine.serve(on_demand("pcie"))
     trigger(machine, "pcie", times=2, status=0)
     machine.simulate({"link": {"generation": 5, "width": 8}})
     [gpu] = trigger(machine, "pcie", status=1)["gpus"]
-    machine.run(*re.findall(r"`memsonde (.*?)`", finding(gpu, "pcie_link")["message"])[-1].split())
+    machine.run(*re.findall(r"`memsonde (.*?)`", finding(gpu, name)["message"])[-1].split())
     assert hints(trigger(machine, "pcie", status=0)) == [{"narrow_link"}]

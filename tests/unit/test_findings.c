@@ -166,11 +166,16 @@ static const Story other_ends[] = {
      .later_config = "health: {ignore: [below_floor]}"},
 };
 
+TEST(the_settings_have_room_for_every_row) {
+    assert_null(finding_spec_at(FINDING_SPECS_MAX));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_counter_raises_and_clears),
         cmocka_unit_test(it_dates_from_the_start_of_the_first_round_of_its_streak),
         cmocka_unit_test(a_suspicion_ages_and_a_finding_does_not),
+        cmocka_unit_test(the_settings_have_room_for_every_row),
         STORIES(only_the_same_method_clears),
         STORIES(only_load_clears_what_load_raised),
         STORIES(other_ends),
