@@ -3,7 +3,7 @@
 
 Each machine serves a copy of a real scrape of the daemon on simulated GPUs, with its own UUIDs and speeds.
 Every second machine runs a job, and five GPUs are slow. Exits with 1 unless just those five alert, and the
-rules take at most a second a minute, or with --against, at most 20% more than the other revision's.
+rules take at most a second in all, or with --against, at most 20% more than the other revision's.
 Needs `make all sim`. It takes 20 minutes, since the rules' waits are left as they are, and 6 GiB.
 Prometheus times its rules by the wall clock, so run it on an idle machine.
 """
@@ -225,7 +225,7 @@ def main() -> None:
             sys.exit("the rules did not find just the five slow GPUs among all the others")
         own, other = (sum(statistics.median(seconds) for name, seconds in timings.items()
                           if name.startswith(prefix)) for prefix in ("memsonde", OTHER))
-        print(f"in all: {own:.3f} s a minute"
+        print(f"one evaluation of all groups: {own:.3f} s"
               + (f", and {other:.3f} s for {arguments.against}" if other else ""))
         if own > (limit := LIMIT_RATIO * other or LIMIT_SECONDS):
             sys.exit(f"the rules take more than {limit:.3f} s")
