@@ -145,7 +145,8 @@ def test_a_slowdown_that_began_at_rest_and_went_on_under_a_job_needs_load(machin
 def test_a_stuck_clock_clears_at_the_power_limit_only_once_it_has_risen(machine):
     machine.serve(on_demand("dram"))
     trigger(machine, "dram", status=0)
-    for throttle, megahertz, found in (0, 600, {"sm_clock_low"}), (4, 600, {"sm_clock_low"}), (4, 1000, set()):
+    stuck = {"sm_clock_low"}
+    for throttle, megahertz, found in (0, 600, stuck), (4, 600, stuck), (4, 1000, set()):
         machine.simulate({**WORKING, "throttle": throttle, "sm_clock_mhz": megahertz})
         assert findings(trigger(machine, "dram", times=3)) == [found]
 
