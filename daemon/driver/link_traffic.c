@@ -12,7 +12,7 @@
 #define FIELD_PCIE_RECEIVED_BYTES 198
 /* The PCIe counters have 32 bits. On generation 6, they can wrap in 35 ms. */
 #define PCIE_WRAP_USEC (35 * USEC_PER_MSEC)
-/* A shorter look would measure mostly when within its calls the counters were read. */
+/* The moment of a reading is known only roughly, which would distort the rate of a shorter look. */
 #define LOOK_MIN_USEC USEC_PER_MSEC
 /* A call has stalled if it takes this much more than twice the quickest one. */
 #define STALL_USEC 100
